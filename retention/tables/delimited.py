@@ -1,0 +1,114 @@
+"""CSV and its relatives, as a grid of text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import chardet
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from retention.errors import InputError
+from retention.tables.limits import MAX_COLUMNS, check_size
+from retention.wording import count, listed
+
+_HEAD = 1_000_000
+csv.field_size_limit(2**31 - 1)
+
+
+def read_delimited(data: bytes) -> tuple[pd.DataFrame, str, list[str]]:
+    """The grid, its separator, and notes on rows of the wrong length."""
+    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)["encoding"]
+    if encoding is None:
+        raise InputError("It is not a table. Use CSV, TSV, xlsx, xls, ods, Parquet, SPSS or Stata.")
+    text = data.decode(encoding)
+    if re.match(r'\s*(<(\?xml|!doctype|html|table)|%PDF|\{\s*"|\[\s*\{)', text[:200], re.IGNORECASE):
+        raise InputError("It is a web page, PDF, XML or JSON, not a table. Save it as CSV or xlsx.")
+    separator, width = _separator(text[:_HEAD])
+    check_size(rows=max(text.count("\n"), text.count("\r")) - 1, columns=width)
+    grid, short = _parse(text, separator, width)
+    _check_quotes(grid, text, separator)
+    notes = [
+        f"{count(len(short), 'row')} ended early (row {listed(short)}). The cells that are absent were "
+        "taken to be the last ones, and read as gaps."
+    ]
+    return grid, separator, notes if short else []
+
+
+def _split(text: str, separator: str) -> list[list[str]]:
+    return list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 200))
+
+
+def _separator(head: str) -> tuple[str, int]:
+    """The separator that gives the steadiest rows, and their width."""
+    declared = re.match(r'"?sep=([^\r\n"])', head, re.IGNORECASE)
+    best = (0.0, 0, ",", 1)
+    for separator in [declared[1]] if declared else "\t;|,":
+        rows = _split(head, separator)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths:
+            continue
+        width = widths.most_common(1)[0][0]
+        widest = max(len(row) for row in rows[:30])
+        header = next(row for row in rows if len(row) == widest)
+        # Decimal commas make steady rows too, but no header of as many words.
+        named = max(sum(bool(re.search(r"[^\W\d]", cell)) for cell in row) for row in rows[:30])
+        steadiness = round(widths.total() / sum(map(bool, rows)), 1)
+        if named >= width and all(re.search(r"[^\W\d]", cell) for cell in header):
+            width = widest
+        if (steadiness, min(named, width)) > best[:2]:
+            best = (steadiness, min(named, width), separator, width)
+    return best[2], min(best[3], MAX_COLUMNS + 1)
+
+
+def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, list[int]]:
+    uneven: dict[int, list[str]] = {}
+
+    def keep_uneven(row: pyarrow.csv.InvalidRow) -> str:
+        uneven[row.number] = [cell.strip() for cell in next(iter(_split(row.text, separator)), [])]
+        return "skip"
+
+    names = [str(place) for place in range(width)]
+    grid = pyarrow.csv.read_csv(
+        pa.BufferReader(text.encode()),
+        # Arrow numbers the uneven rows only when it reads on one thread.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**26),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=keep_uneven
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    ).to_pandas()
+    grid.index = pd.RangeIndex(1, len(grid) + len(uneven) + 1).difference(list(uneven))
+    if f'{separator} "' in text[:_HEAD]:
+        grid = grid.apply(lambda cells: cells.str.replace(r'^ +"(.*)"$', r"\1", regex=True))
+    if not uneven:
+        return grid, []
+    for number, cells in uneven.items():
+        if any(cells[width:]):
+            if number > min(grid.index[grid.ne("").sum(axis=1) > width / 2], default=number):
+                raise InputError(
+                    f"Row {number} has {len(cells)} cells where the others have {width}. "
+                    f'Put quotes around any value there that holds "{separator}".'
+                )
+            uneven[number] = [separator.join(cells)]  # A title that happens to hold separators.
+    padded = {number: (cells + [""] * width)[:width] for number, cells in uneven.items()}
+    rest = pd.DataFrame.from_dict(padded, orient="index", columns=names, dtype="str")
+    short = [number for number, cells in uneven.items() if max(2, width / 2) < len(cells) < width]
+    return pd.concat([grid, rest]).sort_index(), short
+
+
+def _check_quotes(grid: pd.DataFrame, text: str, separator: str) -> None:
+    """An unclosed quote swallows the rows below it, which would otherwise vanish unnoticed."""
+    if max(text.count("\n"), text.count("\r")) <= len(grid) - (text[-1:] not in "\r\n"):
+        return
+    whole_row = rf"[\r\n](?:[^\r\n{separator}]*[{separator}]){{{min(max(grid.shape[1] - 1, 2), 500)}}}"
+    for _, cells in grid.items():
+        swallowed = cells.str.contains(whole_row)
+        if swallowed.any():
+            raise InputError(
+                f"Row {swallowed.idxmax()} opens a quotation mark that is not closed, so the rows below it "
+                "run into one cell. Close or remove the mark."
+            )

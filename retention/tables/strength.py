@@ -1,0 +1,36 @@
+"""How well one column, taken alone, tells leavers from stayers."""
+
+import numpy as np
+import pandas as pd
+
+
+def bins(values: pd.Series, learn_from: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """A code for each level or range of values; 0 for a gap."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return values.cat.codes.to_numpy().astype(np.intp) + 1
+    numbers = values.to_numpy()
+    known = numbers[learn_from]
+    known = known[:: len(known) // 20_000 + 1]
+    known = known[~np.isnan(known)]
+    edges = np.unique(np.quantile(known, np.linspace(0, 1, 21)[1:-1], method="lower")) if len(known) else known
+    # A value that is itself an edge is likely a common one, such as 0, and gets a bin of its own.
+    tied = np.isin(numbers, [edge for edge in edges if (known == edge).mean() > 0.05])
+    return np.where(np.isnan(numbers), 0, 1 + 2 * np.searchsorted(edges, numbers) + tied)
+
+
+def rates(codes: np.ndarray, left: np.ndarray, size: int) -> np.ndarray:
+    """The rate of leaving in each bin, drawn towards the overall rate where the bin is small."""
+    return (np.bincount(codes, left, size) + 5 * left.mean()) / (np.bincount(codes, minlength=size) + 5)
+
+
+def strength(codes: np.ndarray, left: np.ndarray) -> float:
+    """AUC of the bins' rates, learned on each half of the students and tested on the other."""
+    size, half = codes.max() + 1, np.random.default_rng(0).random(len(codes)) < 0.5
+    aucs = []
+    for learn in (half, ~half):
+        _, rank = np.unique(rates(codes[learn], left[learn], size), return_inverse=True)
+        leavers = np.bincount(rank[codes[~learn & left]], minlength=size)
+        stayers = np.bincount(rank[codes[~learn & ~left]], minlength=size)
+        pairs = leavers.sum() * stayers.sum()
+        aucs.append((leavers * (np.cumsum(stayers) - stayers / 2)).sum() / pairs if pairs else 0.5)
+    return float(np.mean(aucs))

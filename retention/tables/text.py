@@ -1,0 +1,76 @@
+"""When two pieces of text mean the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+import pandas as pd
+import pyarrow as pa
+
+# "None" and "Unknown" are absent on purpose: in a category they are answers.
+MISSING = (
+    *("", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "nat", "null", "(null)", "\\n", "missing"),
+    *("(blank)", ".", "..", "-", "--", "---", "–", "—", "?"),
+    *("#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"),
+)
+_YES_NO = {"y": "yes", "true": "yes", "n": "no", "false": "no"}
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\ufeff]")
+
+
+def tidy(text: str) -> str:
+    """Text as it should be shown: composed, printable and singly spaced."""
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).split())
+
+
+@lru_cache(maxsize=2**16)
+def fold(text: str) -> str:
+    """The key under which different spellings of one value meet.
+
+    >>> fold(" Good  STANDING.") == fold("good standing"), fold("Y") == fold("TRUE"), fold("1.0")
+    (True, True, '1')
+    """
+    key = unicodedata.normalize("NFKC", tidy(text)).casefold()
+    key = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", key)
+    key = key.removesuffix(".") if key[-2:-1].isalnum() else key
+    return _YES_NO.get(key, key)
+
+
+def words(name: str) -> str:
+    """A header as plain lower-case words, for matching against a vocabulary.
+
+    >>> words("StudentID"), words("returned_year3"), words("Género")
+    ('student id', 'returned year 3', 'genero')
+    """
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()))
+
+
+def mentions(name: str, vocabulary: str) -> bool:
+    """Whether a header holds one of the whole words of a regular expression."""
+    return re.search(rf"\b(?:{vocabulary})\b", words(name)) is not None
+
+
+def match_names(wanted: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
+    """For each wanted name, the header that means it, ignoring case and then punctuation."""
+    found: dict[str, str] = {}
+    wanted, headers = list(wanted), list(headers)
+    for key in (str, lambda name: tidy(name).casefold(), lambda name: words(name).replace(" ", "")):
+        taken = set(found.values())
+        free: dict[str, list[str]] = {}
+        for header in headers:
+            if header not in taken:
+                free.setdefault(key(header), []).append(header)
+        for name in wanted:
+            if name not in found and key(name) and len(free.get(key(name), ())) == 1:
+                found[name] = free.pop(key(name))[0]
+    return found
+
+
+def is_missing(cells: pd.Series) -> pd.Series:
+    return cells.str.lower().isin(MISSING)
+
+
+def arrow(cells: pd.Series) -> pa.Array:
+    array = pa.array(cells)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

@@ -1,0 +1,53 @@
+"""The words by which headers and values are recognised. Each is a pattern for `text.mentions`."""
+
+ID = (
+    "id|ids|uid|uuid|guid|pidm|emplid|studentid|ssn|matricula|matrikelnummer|(student|enrol+ment|roll"
+    "|matric\\w*) (no|nr|num|number|code|key)"
+)
+PERSON = "students?|studentid|person|learner|pidm|emplid|user|aluno|alumno|estudiante"
+CONTACT = (
+    "(first|last|middle|full|given|family|preferred|student|legal) ?name|^name$|surname|forename|nombre"
+    "|apellidos?|^nome$"
+    "|e ?mail( address)?$|(tele)?phone( number)?$|mobile( number)?$|address$"
+)
+FREE_TEXT = "notes|comments?|remarks?"
+COHORT = (
+    "cohorte?|coorte|intake|presentation|(entry|entering|start|admit|admission|enrol+ment|academic) (term|year"
+    "|semester)|^(term|year|semester)$"
+)
+CAMPUS = "^(home |main )?(campus|institution|site|university)( name| code| id)?$"
+ADVISOR = "^(academic |assigned |personal )?(advis[oe]r|counsel+or|tutor|mentor|coach)( name| id)?$"
+PROTECTED = (
+    "sex|sexo|sexe|gender|genero|geschlecht|male|female|race|racial|raca|raza|ethnic\\w*|etnia|hispanic|latin[oax]|urm"
+    "|indigenous|na[ct]ionali\\w*|citizen\\w*|country of (birth|origin)|religio\\w*|religiao|faith"
+    "|disab\\w*|discapacidad|deficiencia|special (educational )?needs"
+)
+PROTECTED_VALUES = "^(male|female|hispanic|african american|caucasian|muslim|christian|catholic)$"
+
+LEFT = (
+    "left|leaver|drop ?outs?|dropped( out)?|withdr[ae]wn?|withdrawal|attrit\\w*|depart(ed|ure)|discontinued"
+    "|stop(ped)? ?out"
+    "|dismissed|churn(ed)?|abandon\\w*|deser[ct]\\w*|evad\\w*|evasao"
+)
+STAYED = (
+    "stay(ed)?|retain(ed)?|retention|return(ed)?|persist\\w*|continu(ed|ing)|graduat(e|ed)|re ?enrol+(ed)?"
+    "|enrol+ed|active|completed"
+)
+NEGATION = "not|non|no|never|didn|un"
+OUTCOME = "outcome|target|status|final result|label"
+CERTAIN_OUTCOME = (
+    "returned|retained|retention|persisted|graduated|drop ?out|dropped out|withdr[ae]wn?|attrition|re ?enrol+ed|stayed"
+)
+EARLIER = (
+    "prior|previous|prev|hs|school|parents?|mother|father|sibling|course|class|module|form|survey|call|orientation"
+)
+
+CODE = "code|zip|zipcode|postcode|postal|cip|id"
+CATEGORY = (
+    "type|mode|status|category|course|program\\w*|major|field|region|occupation|qualification|group|department|faculty"
+)
+GROUPS = {
+    "financial": "aid|tuition|fees?|debt\\w*|scholarship|income|loans?|grant|pell|need|balance|work\\w*|financ\\w*",
+    "engagement": "logins?|clicks?|attendance|visits?|events?|clubs?|orientation|lms|activity|messages?",
+    "academic": "gpa|grades?|credits?|units?|hours|sat|act|exam|scores?|marks?|standing|courses?|field|major|midterms?",
+}

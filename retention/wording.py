@@ -1,0 +1,44 @@
+"""Small pieces of English shared by every message."""
+
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> count(1, "row"), count(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, as a sentence would list them.
+
+    >>> listed([1, 2, 3]), listed(range(9), most=2)
+    ('1, 2 and 3', '0, 1 and 7 more')
+    """
+    texts = [str(item) for item in items]
+    if len(texts) > most:
+        texts = [*texts[:most], f"{len(texts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def quoted(items: Iterable[object], most: int = 5) -> str:
+    return listed((f'"{str(item)[:80]}"' for item in items), most)
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    """A share as a percentage. One that is undefined is said to be, and never shown as 0."""
+    return "undefined" if share is None or share != share else f"{share:.{digits}%}"
+
+
+def figure(value: float) -> str:
+    """A measurement, to the precision that a reader wants.
+
+    >>> figure(2.946), figure(12.0), figure(31250.4), figure(0.00042)
+    ('2.95', '12', '31,250', '0.00042')
+    """
+    if abs(value) >= 1000:
+        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
+    return f"{value:.2g}" if 0 < abs(value) < 0.1 else f"{round(value, 2) + 0:g}"
