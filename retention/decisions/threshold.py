@@ -1,0 +1,121 @@
+"""What a line would have done to held-out students."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retention.decisions.policy import Policy
+from retention.wording import count
+
+MEASURES = {
+    "dropout_precision": ("Dropout precision", "of the students who left were flagged"),
+    "retention_precision": ("Retention precision", "of the students who stayed were not flagged"),
+    "global_precision": ("Global precision", "of all students were classed rightly"),
+    "effectiveness": ("Effectiveness coefficient", "of the students flagged did leave"),
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    """A measure with nothing to divide by is None."""
+
+    threshold: float
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+    current_flagged: int = 0
+
+    @property
+    def dropout_precision(self) -> float | None:
+        return _share(self.tp, self.fn)
+
+    @property
+    def retention_precision(self) -> float | None:
+        return _share(self.tn, self.fp)
+
+    @property
+    def global_precision(self) -> float | None:
+        return _share(self.tp + self.tn, self.fp + self.fn)
+
+    @property
+    def effectiveness(self) -> float | None:
+        return _share(self.tp, self.fp)
+
+    @property
+    def unflagged_rate(self) -> float | None:
+        return _share(self.fn, self.tn)
+
+    @property
+    def base_rate(self) -> float:
+        return (self.tp + self.fn) / (self.tp + self.fp + self.fn + self.tn)
+
+    @property
+    def sentence(self) -> str:
+        flagged, leavers = self.tp + self.fp, self.tp + self.fn
+        if not flagged:
+            return f"No one is flagged, so none of the {leavers:,} who leave is reached."
+        start = f"Flag {count(flagged, 'student')} to reach {self.tp:,} of the {leavers:,} who leave"
+        if not self.tp:
+            return f"{start}; no contact is with a leaver."
+        hit_rate = self.tp / flagged
+        if hit_rate < 0.225:
+            contacts = f"1 contact in {1 / hit_rate:.0f} is"
+        else:
+            contacts = (
+                f"{hit_rate * 100:.0f} contacts in 100 are"
+                if hit_rate > 0.95
+                else f"{hit_rate * 10:.0f} contacts in 10 are"
+            )
+        lift = round(hit_rate / self.base_rate, 1)
+        return f"{start}; {contacts} with a leaver, {f'{lift:g} times' if lift > 1 else 'no'} better than chance."
+
+    def as_dict(self) -> dict[str, float | str | None]:
+        derived = (*MEASURES, "unflagged_rate", "base_rate", "sentence")
+        return vars(self) | {name: getattr(self, name) for name in derived}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Held-out outcomes and risks, and the risks of the current students."""
+
+    left: np.ndarray
+    risk: np.ndarray
+    current: np.ndarray
+
+    def lines(self, thresholds: np.ndarray) -> list[Line]:
+        leavers, stayers = self.risk[self.left], self.risk[~self.left]
+        tp, fp, flagged = (
+            len(risk) - np.searchsorted(np.sort(risk), thresholds) for risk in (leavers, stayers, self.current)
+        )
+        rows = zip(
+            *(v.tolist() for v in (thresholds, tp, fp, len(leavers) - tp, len(stayers) - fp, flagged)),
+            strict=True,
+        )
+        return [Line(*row) for row in rows]
+
+    def line(self, policy: Policy) -> Line:
+        """For a share or a capacity, the held-out matrix is the estimate at that same share."""
+        if policy.kind == "risk" or not len(self.current):
+            return self.lines(np.array([policy.threshold(self.risk)]))[0]
+        threshold = policy.threshold(self.current)
+        flagged = int((self.current >= threshold).sum())
+        share = policy if policy.kind == "share" else Policy("share", min(1, policy.value / len(self.current)))
+        held_out = self.lines(np.array([share.threshold(self.risk)]))[0]
+        return Line(threshold, held_out.tp, held_out.fp, held_out.fn, held_out.tn, flagged)
+
+    def sweep(self) -> list[Line]:
+        """A line at every tenth of a percent, until no one is flagged."""
+        highest = max(self.risk.max(), self.current.max(initial=0))
+        return self.lines(np.arange(min(1000, int(highest * 20 + 1) * 50) + 1) / 1000)
+
+    def equilibrium(self) -> Line:
+        """Where dropout and retention precision meet. Global precision lies between them, so it meets there too."""
+        thresholds = np.unique(self.risk)
+        reached = 1 - np.searchsorted(np.sort(self.risk[self.left]), thresholds) / self.left.sum()
+        spared = np.searchsorted(np.sort(self.risk[~self.left]), thresholds) / (~self.left).sum()
+        return self.lines(thresholds[[np.abs(reached - spared).argmin()]])[0]
+
+
+def _share(part: int, rest: int) -> float | None:
+    return part / (part + rest) if part + rest else None

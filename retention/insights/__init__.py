@@ -1,0 +1,1 @@
+"""Patterns among students."""

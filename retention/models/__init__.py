@@ -1,0 +1,1 @@
+"""Preparation, learners, validation and explanation."""

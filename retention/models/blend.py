@@ -1,0 +1,52 @@
+"""The default learner."""
+
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from xgboost import XGBClassifier
+
+from retention.models.splines import SplineLogistic
+from retention.models.tree_shap import tree_shap
+
+
+class Blend(ClassifierMixin, BaseEstimator):
+    """A spline logistic regression and shallow boosted trees, summed in log-odds.
+
+    Alone it weighs the two equally. In a validation, the weights come from held-out scores.
+    """
+
+    def __init__(self, random_state: int = 0) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        self.splines_ = SplineLogistic().fit(X, y, sample_weight)
+        self.trees_ = XGBClassifier(
+            n_estimators=150,
+            max_depth=5,
+            learning_rate=0.07,
+            reg_lambda=30,
+            subsample=0.8,
+            colsample_bynode=0.25,
+            max_bin=128,
+            n_jobs=1,  # The folds already run side by side.
+            random_state=self.random_state,
+        ).fit(X, y, sample_weight=sample_weight)
+        self.classes_ = self.splines_.classes_
+        return self
+
+    def part_scores(self, X: np.ndarray) -> np.ndarray:
+        return np.column_stack([self.splines_.decision_function(X), self.trees_.predict(X, output_margin=True)])
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return expit(np.outer(self.part_scores(X).mean(axis=1), [-1, 1]))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def shap_values(self, X: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """The SHAP values of a weighted sum are the weighted sum of its parts' SHAP values."""
+        base, splines = self.splines_.shap_values(X)
+        tree_base, trees = tree_shap(self.trees_.get_booster(), X)
+        return weights @ [base, tree_base], weights[0] * splines + weights[1] * trees

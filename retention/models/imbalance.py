@@ -1,0 +1,36 @@
+"""Ways to give leavers more weight in training. Calibration afterwards undoes the shift in level."""
+
+import numpy as np
+
+from retention.models.recipe import Recipe
+
+
+def rebalance(
+    matrix: np.ndarray, left: np.ndarray, categorical: np.ndarray, recipe: Recipe
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """The rows to train on, their outcomes and their weights."""
+    if recipe.imbalance == "none":
+        return matrix, left, None
+    if recipe.imbalance == "class-weights":
+        return matrix, left, np.where(left, 0.5 / left.mean(), 0.5 / (1 - left.mean()))
+
+    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+    from imblearn.under_sampling import RandomUnderSampler
+
+    if recipe.imbalance == "undersample":
+        kept, outcomes = RandomUnderSampler(random_state=recipe.seed).fit_resample(matrix, left)
+        return kept, outcomes, None
+    settings = {
+        "sampling_strategy": {1: recipe.smote_multiple * int(left.sum())},
+        "k_neighbors": min(recipe.smote_neighbours, int(left.sum()) - 1),
+        "random_state": recipe.seed,
+    }
+    if categorical.all():
+        sampler = SMOTEN(**settings)
+    else:
+        sampler = SMOTENC(np.flatnonzero(categorical), **settings) if categorical.any() else SMOTE(**settings)
+    # Neighbours are found by distance, so no number may outweigh the others by its unit.
+    scale = np.where(categorical, 1, matrix.std(axis=0).clip(1e-12))
+    resampled, outcomes = sampler.fit_resample(matrix / scale, left.astype(int))
+    synthetic = (resampled[len(matrix) :] * scale).astype(np.float32)
+    return np.vstack([matrix, synthetic]), outcomes.astype(bool), None

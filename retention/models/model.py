@@ -1,0 +1,60 @@
+"""A trained model: gives students their risks and reasons."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from retention.models.calibration import Calibration
+from retention.models.fitting import Fit, side_by_side
+from retention.models.learners import find_learner
+
+FINAL = -1  # In place of a fold, for a student whom no fit has seen.
+EXPLAINED_AHEAD = 100
+# The columns of an assessment. After them comes a SHAP value for each predictor.
+FOLD, SCORE, RISK, BASE = "@fold", "@score", "@risk", "@base"
+
+
+@dataclass
+class Model:
+    """A fit for each fold, and last the final one, each with its calibration."""
+
+    fits: list[Fit]
+    calibrations: list[Calibration]
+
+    def assess(self, frame: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
+        """Risks and reasons, each from the fit that held that student out.
+
+        A slow learner explains only the highest risks here; `explain` does the others on demand.
+        """
+        assessed = self.risks(frame, folds)
+        wanted = assessed.index
+        if find_learner(self.fits[0].learner).slow:
+            wanted = assessed[RISK].nlargest(EXPLAINED_AHEAD).index
+        return assessed.join(self.explain(frame.loc[wanted], assessed.loc[wanted, FOLD].to_numpy()))
+
+    def risks(self, frame: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
+        score, risk = np.empty(len(frame)), np.empty(len(frame))
+        for fold, rows in _batches(folds):
+            score[rows] = self.calibrations[fold].raw(self.fits[fold].score(frame.iloc[rows]))
+            risk[rows] = self.calibrations[fold].risk(score[rows])
+        # Rounding keeps the order of floating-point sums from parting students whose data is the same.
+        return pd.DataFrame({FOLD: folds, SCORE: score, RISK: risk.round(9)}, index=frame.index)
+
+    def explain(self, frame: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
+        batches = _batches(folds)
+        tasks = [
+            partial(self.fits[fold].explain, frame.iloc[rows], self.calibrations[fold].weights)
+            for fold, rows in batches
+        ]
+        names = self.fits[0].preparation.names
+        values = np.empty((len(frame), 1 + len(names)))
+        for (_, rows), (base, shap) in zip(batches, side_by_side(tasks), strict=True):
+            values[rows, 0], values[rows, 1:] = base, shap
+        return pd.DataFrame(values, index=frame.index, columns=[BASE, *names])
+
+
+def _batches(folds: np.ndarray, size: int = 5000) -> list[tuple[int, np.ndarray]]:
+    places = {int(fold): np.flatnonzero(folds == fold) for fold in np.unique(folds)}
+    return [(fold, rows[start : start + size]) for fold, rows in places.items() for start in range(0, len(rows), size)]

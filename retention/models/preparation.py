@@ -1,0 +1,143 @@
+"""Turns predictors into the numbers that learners take. All of it is learned from the training part."""
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from retention.tables.text import fold
+
+_RARE = 10  # Levels with fewer students are pooled.
+_MOST_ONE_HOT = 50
+_FEWEST_TO_ENCODE = 6
+_SMOOTHING = 20
+_MOST_RATIOS = 12
+
+
+@dataclass
+class Preparation:
+    """`encode` gives a compact matrix, in which resampling can tell categories from numbers; `expand` one-hots it.
+
+    Everything is held in arrays, which are stored far faster than lists.
+    """
+
+    names: list[str]
+    levels: dict[str, np.ndarray]  # Folded spellings, commonest first.
+    counts: dict[str, np.ndarray]
+    rates: dict[str, np.ndarray]
+    ratios: list[list[str]]  # Pairs of counts in which the first is part of the second.
+    base_rate: float
+    medians: np.ndarray  # For each column before gaps are filled.
+    gappy: np.ndarray
+    varying: np.ndarray
+    owners: np.ndarray  # For each compact column, the place of its predictor.
+    widths: np.ndarray  # For each compact column, its one-hot width, or 0 for a number.
+
+    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+        return self._filled(self._columns(frame)[0])
+
+    def expand(self, compact: np.ndarray) -> np.ndarray:
+        sizes = np.maximum(self.widths, 1)
+        matrix = np.repeat(compact, sizes, axis=1)
+        for start, width in zip(np.cumsum(sizes) - sizes, self.widths, strict=True):
+            matrix[:, start : start + width] = matrix[:, start : start + width] == np.arange(width)
+        return matrix
+
+    def by_predictor(self, values: np.ndarray) -> np.ndarray:
+        """Sums a value for each expanded column into one for each predictor."""
+        owners = np.repeat(self.owners, np.maximum(self.widths, 1))
+        return values @ (owners[:, None] == np.arange(len(self.names)))
+
+    def _columns(self, frame: pd.DataFrame, left: np.ndarray | None = None) -> tuple[np.ndarray, list[int], list[int]]:
+        columns: list[tuple[np.ndarray, int, int]] = []
+        for owner, name in enumerate(self.names):
+            if name not in self.levels:
+                columns.append((frame[name].to_numpy(), owner, 0))
+                continue
+            codes, counts = _codes(frame[name], self.levels[name]), self.counts[name]
+            common = int((counts >= _RARE).sum())
+            if len(counts) == 2:
+                columns.append((np.where(codes < 0, 0, codes), owner, 1))
+            elif common and len(counts) <= _MOST_ONE_HOT:
+                columns.append((np.where((codes < 0) | (codes >= common), common, codes), owner, common))
+            if len(counts) >= _FEWEST_TO_ENCODE:
+                rates = (
+                    np.append(self.rates[name], self.base_rate)[codes] if left is None else _cross_fitted(codes, left)
+                )
+                # A training row counts the others at its level, as a new row does.
+                others = np.append(counts, 0)[codes] - (left is not None and len(counts) > _MOST_ONE_HOT)
+                columns += [(rates, owner, 0), (np.log1p(others), owner, 0)]
+        for part, whole in self.ratios:
+            share = frame[part] / frame[whole].where(frame[whole] > 0)
+            columns.append((share.to_numpy(), self.names.index(part), 0))
+        values, owners, widths = zip(*columns, strict=True) if columns else ([np.zeros(len(frame))], [0], [0])
+        return np.array(values, dtype=np.float32).T, list(owners), list(widths)
+
+    def _filled(self, columns: np.ndarray) -> np.ndarray:
+        gaps = np.isnan(columns)
+        return np.hstack([np.where(gaps, self.medians, columns), gaps[:, self.gappy]])[:, self.varying]
+
+
+def prepare(frame: pd.DataFrame, left: np.ndarray) -> tuple[Preparation, np.ndarray]:
+    """Learns the preparation, and gives the training rows' compact matrix."""
+    levels, counts, rates = {}, {}, {}
+    for name, values in frame.items():
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            keys = _keys(values)
+            tally = np.bincount(values.cat.codes.to_numpy().astype(np.intp) % len(keys), minlength=len(keys))
+            order = np.lexsort((keys, -tally))[: np.count_nonzero(tally)]
+            levels[name], counts[name] = keys[order], tally[order]
+            rates[name] = _rates(_codes(values, levels[name]), left, len(order))
+    unset = np.zeros(0)
+    learned = Preparation(list(frame), levels, counts, rates, _ratios(frame), float(left.mean()), *[unset] * 5)
+    columns, owners, widths = learned._columns(frame, left)
+    learned.gappy = np.isnan(columns).any(axis=0)
+    learned.medians = pd.DataFrame(columns[:: len(columns) // 50_000 + 1]).median().fillna(0).to_numpy(np.float32)
+    learned.varying = np.ones(len(owners) + learned.gappy.sum(), dtype=bool)
+    compact = learned._filled(columns)
+    learned.varying = (compact != compact[0]).any(axis=0)
+    learned.varying[0] |= not learned.varying.any()
+    learned.owners = np.append(owners, np.array(owners)[learned.gappy])[learned.varying]
+    learned.widths = np.append(widths, np.ones(learned.gappy.sum(), dtype=int))[learned.varying]
+    return learned, compact[:, learned.varying]
+
+
+def _keys(values: pd.Series) -> np.ndarray:
+    """The folded levels, and last the gap, which is a level like any other."""
+    return np.array([*map(fold, values.cat.categories), ""])
+
+
+def _codes(values: pd.Series, levels: np.ndarray) -> np.ndarray:
+    """Places in `levels`; -1 for a level never seen."""
+    return pd.Index(levels).get_indexer(_keys(values))[values.cat.codes.to_numpy()]
+
+
+def _rates(codes: np.ndarray, left: np.ndarray, size: int) -> np.ndarray:
+    return (np.bincount(codes, left, size) + _SMOOTHING * left.mean()) / (
+        np.bincount(codes, minlength=size) + _SMOOTHING
+    )
+
+
+def _cross_fitted(codes: np.ndarray, left: np.ndarray) -> np.ndarray:
+    """Each row's rate comes from other rows, or a learner would read its outcome straight off it."""
+    part = np.empty(len(codes), dtype=int)
+    part[np.lexsort((np.random.default_rng(0).random(len(codes)), left))] = np.arange(len(codes)) % 5
+    encoded = np.empty(len(codes))
+    for held_out in (part == number for number in range(5)):
+        encoded[held_out] = _rates(codes[~held_out], left[~held_out], codes.max() + 1)[codes[held_out]]
+    return encoded
+
+
+def _ratios(frame: pd.DataFrame) -> list[list[str]]:
+    """Counts such as credits earned and attempted: one is often the whole of the other, and hardly ever more."""
+    sample = frame.iloc[:: len(frame) // 2000 + 1].select_dtypes("number")
+    known = {name: values.dropna().to_numpy() for name, values in sample.items()}
+    counts = [name for name, v in known.items() if len(np.unique(v)) > 3 and v.min() >= 0 and not (v % 1).any()]
+    columns = {name: sample[name].to_numpy() for name in counts[:100]}
+    found = []
+    for part, whole in permutations(columns, 2):
+        whole_share = (columns[part] == columns[whole]).mean()
+        if (columns[part] > columns[whole]).mean() < 0.02 and 0.1 < whole_share < 0.995:
+            found.append((-whole_share, part, whole))
+    return [[part, whole] for _, part, whole in sorted(found)[:_MOST_RATIOS]]

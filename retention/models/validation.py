@@ -1,0 +1,90 @@
+"""Trains a model, and gives every past student a risk from a fit that never saw them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from retention.models.calibration import calibrate
+from retention.models.figures import Figures, measure
+from retention.models.fitting import Fit, fit, side_by_side
+from retention.models.learners import find_learner
+from retention.models.model import RISK, Model
+from retention.models.recipe import Recipe
+from retention.models.splits import FOLDS, assign_folds, later_cohorts
+from retention.tables.predictors import predictor_values
+from retention.tables.standing import Roll
+
+Progress = Callable[[float, str], None]
+# Beside an assessment of past students: the outcome, and the risk behind the headline figures, where there is one.
+LEFT, TEST_RISK = "@left", "@test risk"
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    held_out: pd.DataFrame
+    figures: Figures
+    importance: dict[str, float]  # Shares of the mean absolute SHAP value, largest first.
+
+
+def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress = lambda *_: None) -> Trained:
+    schema, past, left = roll.schema, roll.past, roll.left
+    learner = find_learner(recipe.learner)
+    learner.build(recipe.seed)  # Loads its libraries once, before the threads that need them start.
+    frame = predictor_values(past, schema, predictors)
+    persons = past[schema.person].to_numpy() if schema.person else None
+    cohort = np.full(len(past), np.nan)
+    if schema.cohort:
+        cohort = past[schema.cohort].map({name: place for place, name in enumerate(roll.cohorts)}).to_numpy(float)
+    folds, tested = assign_folds(left, persons, recipe.seed), later_cohorts(cohort, left)
+
+    def fit_and_score(learn: np.ndarray, test: np.ndarray) -> tuple[Fit, np.ndarray]:
+        fitted = fit(frame[learn], left[learn], recipe)
+        return fitted, fitted.score(frame[test])
+
+    def later_risks(learn: np.ndarray, test: np.ndarray) -> np.ndarray:
+        # Even its calibration is learned before the test cohort, so that a change in the rate shows as a gap.
+        inner = np.full(len(left), -1)
+        inner[learn] = assign_folds(left[learn], None if persons is None else persons[learn], recipe.seed, 3)
+        scores = [fit_and_score(learn & (inner != part), inner == part)[1] for part in range(3)]
+        outcomes = np.concatenate([left[inner == part] for part in range(3)])
+        calibration = calibrate(np.vstack(scores), outcomes, learner.log_odds)
+        return calibration.risk(calibration.raw(fit_and_score(learn, test)[1])).round(9)
+
+    by_fold = [(folds != fold, folds == fold) for fold in range(FOLDS)]
+    by_cohort = [(cohort < place, cohort == place) for place in tested]
+    tasks: list[Callable] = [partial(later_risks, *split) for split in by_cohort]
+    tasks += [partial(fit, frame, left, recipe), *(partial(fit_and_score, *split) for split in by_fold)]
+    results = []
+    progress(0.1, "Fitting and testing on held-out students")
+    for result in side_by_side(tasks):
+        results.append(result)
+        progress(0.1 + 0.6 * len(results) / len(tasks), "Fitting and testing on held-out students")
+    later, final, fold_results = results[: len(tested)], results[len(tested)], results[len(tested) + 1 :]
+
+    parts = np.empty((len(left), fold_results[0][1].shape[1]))
+    for (_, test), (_, scores) in zip(by_fold, fold_results, strict=True):
+        parts[test] = scores
+    calibrations = [calibrate(parts[learn], left[learn], learner.log_odds) for learn, _ in by_fold]
+    model = Model(
+        [*(fitted for fitted, _ in fold_results), final],
+        [*calibrations, calibrate(parts, left, learner.log_odds)],
+    )
+
+    progress(0.75, "Working out each student's reasons")
+    held_out = model.assess(frame, folds)
+    test_risk = np.full(len(left), np.nan) if tested else held_out[RISK].to_numpy()
+    for (_, test), risks in zip(by_cohort, later, strict=True):
+        test_risk[test] = risks
+    names = [roll.cohorts[place] for place in tested]
+    figures = measure(frame, left, test_risk, held_out[RISK].to_numpy(), by_cohort or by_fold, cohort, names)
+    shap = held_out[predictors]
+    if learner.slow:  # Those explained so far are the highest risks, which are no fair sample.
+        rows = np.random.default_rng(recipe.seed).permutation(len(frame))[:100]
+        shap = model.explain(frame.iloc[rows], folds[rows])[predictors]
+    size = shap.abs().mean().sort_values(ascending=False, kind="stable")
+    importance = (size / (size.sum() or 1)).to_dict()
+    return Trained(model, held_out.assign(**{LEFT: left, TEST_RISK: test_risk}), figures, importance)
