@@ -1,0 +1,24 @@
+"""The `retention` command."""
+
+import gc
+import json
+import sys
+
+from retention.cli.commands import app
+from retention.errors import InputError
+
+
+def main() -> None:
+    # Loading the libraries makes many objects and little garbage, so the collector is asked to look less often.
+    gc.set_threshold(200_000)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        if "--json" in sys.argv:
+            print(json.dumps({"error": str(error)}))
+        sys.exit(2)
+    finally:
+        gc.freeze()

@@ -1,0 +1,124 @@
+"""What the commands print and write."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from retention.errors import InputError
+from retention.wording import count, listed, percent, quoted
+
+Result = dict[str, Any]
+
+
+def show(result: Result, as_json: bool, describe: Callable[[Result], list[str]]) -> None:
+    """Notes go to stderr either way, so that no one misses them."""
+    for note in result.get("notes", ()):
+        print(f"Note: {note}", file=sys.stderr)
+    print(json.dumps(result, allow_nan=False) if as_json else "\n".join(describe(result)))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    if not sys.stderr.isatty():
+        yield lambda share, message: print(f"{share:4.0%} {message}", file=sys.stderr)
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Reading", total=1)
+        yield lambda share, message: bar.update(task, completed=share, description=message)
+
+
+def check_writable(out: Path | None, inputs: list[Path]) -> None:
+    """Before any work is done, so that a mistyped path changes nothing."""
+    if out is None:
+        return
+    if out.is_dir() or not out.parent.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
+        raise InputError(f'"{out}" cannot be written. Give a file name in a folder that exists and is yours.')
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f'"{out}" is the file being read, and would be lost. Give --out another name.')
+
+
+def write(out: Path, data: bytes) -> None:
+    """A new file is readable by its owner only, since it is about students."""
+    with open(out, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        file.write(data)
+
+
+def describe_training(result: Result) -> list[str]:
+    outcome = result["outcome"]
+    use = (
+        "is in use"
+        if result["in_use"]
+        else f"is not in use. To switch to it: retention models --use {result['version']}"
+    )
+    return [
+        f"{count(result['students'], 'student')}: {result['left']:,} left ({quoted(outcome['left'])}), "
+        f"{result['stayed']:,} stayed ({quoted(outcome['stayed'])}), {result['unknown']:,} unknown.",
+        *(f"  {count(number, 'row')} set aside: {reason}." for reason, number in result["rows_set_aside"].items()),
+        *([f"Cohorts, earliest first: {listed(result['cohorts'], 30)}."] if result["cohorts"] else []),
+        f"{count(len(result['predictors']), 'predictor')}, led by {quoted(list(result['importance'])[:3])}.",
+        *(f'  Set aside "{name}": {reason}' for name, reason in result["set_aside"].items()),
+        "",
+        result["verdict"],
+        result["method"],
+        f"AUC {result['auc']:.3f} ({result['auc_low']:.3f} to {result['auc_high']:.3f}); "
+        f'the best single column, "{result["best_column"]}", gives {result["best_column_auc"]:.3f}.',
+        f"Mean risk {result['mean_risk']:.1%}, against {result['tested_left'] / result['tested']:.1%} who left.",
+        f"Version {result['version']} {use}",
+    ]
+
+
+def describe_scoring(result: Result) -> list[str]:
+    return [
+        f"Scored {count(result['scored'], 'student')} with version {result['version']}, "
+        f"and flagged {result['flagged']:,} ({result['policy']}).",
+        *(
+            f"  {count(number, 'row')} set aside: {reason}."
+            for reason, number in result.get("rows_set_aside", {}).items()
+        ),
+    ]
+
+
+def describe_line(result: Result) -> list[str]:
+    from retention.decisions.threshold import MEASURES
+
+    now = (
+        f", which flags {result['current_flagged']:,} of {result['current']:,} current students"
+        if result["current"]
+        else ""
+    )
+    return [
+        result["sentence"],
+        result["method"],
+        f"The line is {result['policy']} (risk {result['threshold']:.3f}){now}.",
+        f"  Left: {result['tp']:,} flagged, {result['fn']:,} missed. Stayed: {result['fp']:,} flagged, "
+        f"{result['tn']:,} not.",
+        *(f"  {name}: {percent(result[key], 1)} {meaning}" for key, (name, meaning) in MEASURES.items()),
+        "Published." if result["published"] else "Nothing changes for advisors without --publish.",
+    ]
+
+
+def describe_clusters(result: Result) -> list[str]:
+    return [
+        f"{result['verdict']} Silhouette {result['silhouette']:.2f}, stability {result['stability']:.2f}.",
+        *(
+            f"Cluster {row['cluster']}: {count(row['size'], 'student')}, dropout rate "
+            f"{percent(row['dropout_rate'])}. {row['description']}."
+            for row in result["clusters"]
+        ),
+    ]
+
+
+def describe_models(result: Result) -> list[str]:
+    return [
+        f"Version {row['version']}: {row['learner']}, AUC {row['auc']:.3f}, trained {row['trained'][:10]}"
+        + (f", as of {row['checkpoint']}" if row["checkpoint"] else "")
+        + (" (in use)" if row["in_use"] else "")
+        for row in result["models"]
+    ] or ["No model has been trained yet."]

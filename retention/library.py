@@ -1,0 +1,73 @@
+"""The interface for notebooks. It works on the same projects as the dashboard and the command line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from retention.demo.college import simulate_college
+from retention.errors import InputError
+from retention.models.recipe import Recipe
+from retention.tables.reading import frame_table, open_file, read_table
+from retention.tables.schema import load_choices
+from retention.tables.table import Table
+from retention.workflows import commands
+from retention.workflows.projects import LOCAL_USER
+
+__all__ = ["InputError", "clusters", "score", "simulate_college", "threshold", "train"]
+Data: TypeAlias = pd.DataFrame | str | Path
+
+
+def train(
+    *data: Data,
+    project: str = "default",
+    schema: str | Path | None = None,
+    learner: str = "blend",
+    imbalance: str = "none",
+    seed: int = 0,
+    as_of: str = "",
+    use: bool = False,
+    **columns: Any,
+) -> commands.Result:
+    """Imports the data and trains a model. `columns` are a schema's settings, such as `outcome` and `left`."""
+    if not data:
+        raise InputError("Give a file or a DataFrame to train on.")
+    recipe = Recipe(learner, imbalance, seed=seed, as_of=as_of)
+    return commands.train(
+        LOCAL_USER, project, _tables(data), load_choices(schema, columns), recipe, use, lambda *_: None
+    )
+
+
+def score(*data: Data, project: str = "default", force: bool = False) -> pd.DataFrame:
+    """Each student's risk, flag and reasons. The frame's `attrs` hold the counts and notes."""
+    students, result = commands.score(LOCAL_USER, project, _tables(data), force)
+    students.attrs = result
+    return students
+
+
+def threshold(
+    *,
+    project: str = "default",
+    risk: float | None = None,
+    top: float | None = None,
+    capacity: int | None = None,
+    reach: float | None = None,
+    costs: tuple[float, float] | None = None,
+    publish: bool = False,
+) -> commands.Result:
+    """Held-out results at a line."""
+    ways = {"risk": risk, "top": top, "capacity": capacity, "reach": reach, "costs": costs}
+    return commands.threshold(LOCAL_USER, project, ways, publish)
+
+
+def clusters(
+    *, project: str = "default", k: int = 3, predictors: Sequence[str] = (), method: str = "k-means"
+) -> commands.Result:
+    """The segments, and under `students` a DataFrame of who is in each."""
+    students, result = commands.clusters(LOCAL_USER, project, k, predictors, method)
+    return result | {"students": students}
+
+
+def _tables(data: Sequence[Data]) -> list[Table]:
+    return [frame_table(item) if isinstance(item, pd.DataFrame) else read_table(open_file(item)) for item in data]

@@ -1,0 +1,56 @@
+"""Stored tables. A file is written whole before any row points to it, and never changes afterwards."""
+
+import os
+from collections.abc import Callable
+from dataclasses import fields
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+from uuid import uuid4
+
+import pandas as pd
+
+from retention.store.home import folder, private_file
+from retention.tables.table import Table
+
+
+def path_of(name: str) -> Path:
+    return folder("files") / name
+
+
+def save(suffix: str, write: Callable[[IO[bytes]], object]) -> str:
+    name = f"{uuid4().hex}.{suffix}"
+    with private_file(path_of(name)).open("wb") as file:
+        write(file)
+        file.flush()
+        os.fsync(file.fileno())
+    return name
+
+
+def save_frame(frame: pd.DataFrame) -> str:
+    return save("parquet", frame.to_parquet)
+
+
+def load_frame(name: str) -> pd.DataFrame:
+    return _read(path_of(name)).copy(deep=False)
+
+
+@lru_cache(maxsize=8)
+def _read(path: Path) -> pd.DataFrame:
+    frame = pd.read_parquet(path)
+    # Parquet forgets the type of a category's levels when it has none.
+    empty = [name for name in frame.select_dtypes("category") if frame[name].cat.categories.empty]
+    return frame.astype(dict.fromkeys(empty, pd.CategoricalDtype(pd.Index([], dtype="str"))))
+
+
+def save_upload(table: Table) -> str:
+    """The cells as they were read, so that a changed schema can read them again."""
+    cells = table.cells.copy(deep=False)
+    cells.attrs = {item.name: getattr(table, item.name) for item in fields(table) if item.name != "cells"}
+    return save_frame(cells)
+
+
+def load_upload(name: str) -> Table:
+    cells = pd.read_parquet(path_of(name))
+    details, cells.attrs = cells.attrs, {}
+    return Table(cells=cells, **details | {"notes": tuple(details["notes"])})

@@ -1,0 +1,79 @@
+"""The database's tables. All but `jobs` are only ever added to."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Float,
+    ForeignKey,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+
+def _table(name: str, *columns: Column | UniqueConstraint) -> Table:
+    owner: list[Column] = (
+        [] if name == "projects" else [Column("project_id", ForeignKey("projects.id"), nullable=False, index=True)]
+    )
+    return Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        *owner,
+        Column("created_at", DateTime, nullable=False),  # UTC.
+        Column("created_by", Text, nullable=False),
+        *columns,
+    )
+
+
+projects = _table(
+    "projects",
+    Column("name", Text, nullable=False, unique=True),
+    Column("simulated", Boolean, nullable=False),
+)
+schemas = _table("schemas", Column("document", JSON, nullable=False))
+imports = _table(
+    "imports",
+    Column("schema_id", ForeignKey("schemas.id"), nullable=False),
+    Column("source", Text, nullable=False),
+    Column("uploads", JSON, nullable=False),  # Files of cells as read: the history, then each refresh.
+    Column("students_file", Text, nullable=False),  # Every student after those uploads, typed.
+    Column("report", JSON, nullable=False),
+)
+models = _table(
+    "models",
+    Column("version", Integer, nullable=False),
+    Column("import_id", ForeignKey("imports.id"), nullable=False),
+    Column("checkpoint", Text, nullable=False),
+    Column("recipe", JSON, nullable=False),
+    Column("findings", JSON, nullable=False),  # Figures, importance, typical values, calibrations, columns set aside.
+    Column("held_out_file", Text, nullable=False),
+    Column("fitted_file", Text, nullable=False),  # A cache, valid while its stamp holds.
+    Column("stamp", JSON, nullable=False),
+    UniqueConstraint("project_id", "version"),
+)
+uses = _table("uses", Column("model_id", ForeignKey("models.id"), nullable=False))
+policies = _table("policies", Column("kind", Text, nullable=False), Column("value", Float, nullable=False))
+runs = _table(
+    "runs",
+    Column("import_id", ForeignKey("imports.id"), nullable=False),
+    Column("model_id", ForeignKey("models.id"), nullable=False),
+    Column("policy_id", ForeignKey("policies.id")),  # Empty until one is published.
+    Column("threshold", Float, nullable=False),
+    Column("scores_file", Text, nullable=False),
+    Column("changes", JSON, nullable=False),  # Any that stops the scoring was overruled by `created_by`.
+)
+jobs = _table(
+    "jobs",
+    Column("kind", Text, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("progress", Float, nullable=False),
+    Column("message", Text, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""One module for each use case. Every interface goes through these."""

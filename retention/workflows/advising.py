@@ -1,0 +1,55 @@
+"""The list of students, and the reasons behind each one's risk."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from retention.models.model import BASE, FOLD, RISK, SCORE
+from retention.models.reasons import breakdown, top_reasons
+from retention.tables.predictors import predictor_values
+from retention.tables.students import identities
+from retention.workflows.projects import Actor
+from retention.workflows.scoring import Scores
+from retention.workflows.training import load_model
+
+
+@dataclass(frozen=True)
+class Explanation:
+    risk: float
+    flagged: bool
+    base: float
+    score: float  # The base value plus every SHAP value.
+    log_odds: bool
+    predictors: pd.DataFrame
+
+
+def student_list(scores: Scores, students: pd.Index | None = None) -> pd.DataFrame:
+    """The ID columns, `risk`, `flagged` and three reasons, for all the students or those given."""
+    rows = scores.rows if students is None else scores.rows.loc[students]
+    assessed = scores.assessed.loc[rows.index]
+    reasons = top_reasons(rows, assessed[scores.version.predictors], scores.schema, scores.version.typical)
+    results = pd.DataFrame({"risk": assessed[RISK], "flagged": scores.flagged[rows.index]})
+    return pd.concat([identities(rows, scores.schema), results, reasons], axis=1)
+
+
+def with_reasons(actor: Actor, project: str, scores: Scores, students: pd.Index | None = None) -> Scores:
+    """Works out any reasons that a slow learner left for later: the flagged students', or those of the ones given."""
+    wanted = scores.assessed[scores.flagged] if students is None else scores.assessed.loc[students]
+    wanted = wanted[wanted[BASE].isna()]
+    if wanted.empty:
+        return scores
+    version, model = load_model(actor, project, scores.version)
+    frame = predictor_values(scores.rows.loc[wanted.index], scores.schema, version.predictors)
+    return replace(scores, assessed=scores.assessed.fillna(model.explain(frame, wanted[FOLD].to_numpy())))
+
+
+def explain_student(actor: Actor, project: str, scores: Scores, student: int) -> Explanation:
+    assessed = with_reasons(actor, project, scores, pd.Index([student])).assessed.loc[student]
+    version = scores.version
+    predictors = breakdown(
+        scores.rows.loc[[student]], assessed[version.predictors].astype(float), scores.schema, version.typical
+    )
+    flagged = bool(scores.flagged[student])
+    return Explanation(
+        assessed[RISK], flagged, assessed[BASE], assessed[SCORE], version.calibrations[0].log_odds, predictors
+    )

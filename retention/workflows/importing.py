@@ -1,0 +1,133 @@
+"""Importing files. Each is first staged, which changes nothing, and then stored in one transaction."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+
+from retention.errors import InputError
+from retention.store import database, files, records
+from retention.store.database import Connection, Record
+from retention.tables.guessing import guess_schema
+from retention.tables.joining import join_tables
+from retention.tables.outcomes import check_meanings
+from retention.tables.roster import refresh
+from retention.tables.schema import Choices
+from retention.tables.standing import Roll, call_roll
+from retention.tables.students import REOPENED, read_students, row_hashes
+from retention.tables.table import Table
+from retention.wording import count
+from retention.workflows.datasets import Dataset, find_dataset
+from retention.workflows.projects import Actor, check_takes_data, ensure_project
+
+
+def stage_history(tables: Sequence[Table], choices: Choices) -> Dataset:
+    """Past students, and any current ones among them."""
+    table = join_tables(tables, choices.get("id"))
+    schema = guess_schema(table, choices)
+    if not schema.outcome:
+        raise InputError(f'Say which column of "{table.name}" tells whether each student left (--outcome).')
+    check_meanings(table.cells[schema.outcome], schema)
+    rows, report = read_students(table, schema)
+    return Dataset(table.name, call_roll(rows, schema), report, [table])
+
+
+def stage_refresh(dataset: Dataset, tables: Sequence[Table | str]) -> tuple[Dataset, Roll]:
+    """The project after a later file, which is read by the saved schema; and that file's own students."""
+    table = join_tables([_table(upload) for upload in tables], dataset.schema.id)
+    rows, report = read_students(table, dataset.schema, dataset.roll.rows)
+    roll, own, notes = refresh(dataset.roll, rows, report.absent)
+    report = replace(report, notes=report.notes + notes)
+    upload = tables[0] if len(tables) == 1 else table
+    return Dataset(table.name, roll, report, [*dataset.uploads, upload], dataset.id), own
+
+
+def stage_replacement(actor: Actor, project: str, tables: Sequence[Table], choices: Choices) -> Dataset:
+    """A whole new history. Without choices of its own, it is read by the project's saved schema."""
+    check_takes_data(project)
+    earlier = find_dataset(actor, project)
+    return _with_roster(stage_history(tables, choices or (earlier.schema.to_choices() if earlier else {})), earlier)
+
+
+def stage_schema_change(dataset: Dataset, choices: Choices) -> Dataset:
+    """Every upload, read again by other choices."""
+    first, *later = dataset.uploads
+    staged = replace(stage_history([_table(first)], choices), uploads=[first])
+    for upload in later:
+        staged, _ = stage_refresh(staged, [upload])
+    return replace(staged, based_on=dataset.id)
+
+
+def first_upload(dataset: Dataset) -> Table:
+    return _table(dataset.uploads[0])
+
+
+def store_dataset(actor: Actor, project: str, dataset: Dataset) -> Dataset:
+    insert = write_dataset(actor, project, dataset)
+    with database.transaction() as connection:
+        record = insert(connection)
+    return replace(dataset, id=record.id, uploads=record.uploads, created_at=record.created_at)
+
+
+def write_dataset(actor: Actor, project: str, dataset: Dataset) -> Callable[[Connection], Record]:
+    """Writes its files now, and gives the step that records them. The same data twice is stored once."""
+    held = dataset if dataset.id else find_dataset(actor, project)
+    if held and held.id and held.schema == dataset.schema and held.roll.rows.equals(dataset.roll.rows):
+        record = database.get(records.imports, held.id)
+        return lambda _: record
+    with ThreadPoolExecutor() as pool:
+        students = pool.submit(files.save_frame, dataset.roll.rows)
+        uploads = [upload if isinstance(upload, str) else files.save_upload(upload) for upload in dataset.uploads]
+
+    def insert(connection: Connection) -> Record:
+        owner = {"project_id": ensure_project(connection, actor, project).id}
+        latest = database.latest(records.imports, connection, **owner)
+        if dataset.based_on and latest and latest.id != dataset.based_on:
+            raise InputError("Another file was imported in the meantime, so this one was not. Try again.")
+        if latest and held and latest.id == held.id and held.schema == dataset.schema:
+            schema_id = latest.schema_id
+        else:
+            schema_id = database.insert(
+                connection, records.schemas, actor.name, **owner, document=dataset.schema.to_choices()
+            ).id
+        values = {
+            "source": dataset.source,
+            "uploads": uploads,
+            "students_file": students.result(),
+            "report": asdict(dataset.report),
+        }
+        return database.insert(connection, records.imports, actor.name, **owner, schema_id=schema_id, **values)
+
+    return insert
+
+
+def _table(upload: Table | str) -> Table:
+    return files.load_upload(upload) if isinstance(upload, str) else upload
+
+
+def _with_roster(staged: Dataset, earlier: Dataset | None) -> Dataset:
+    """A history with no current students of its own leaves in place those who were uploaded apart."""
+    if earlier is None or len(staged.roll.current) or earlier.roll.current.empty:
+        return staged
+    for upload in reversed(earlier.uploads[1:]):
+        try:
+            refreshed, own = stage_refresh(staged, [upload])
+        except InputError:  # It has other IDs, and so belongs to the data that is being replaced.
+            break
+        if own.current.empty:
+            continue
+        foreign = set(refreshed.report.absent) & set(staged.selection.predictors)
+        if foreign or len(own.past) or _now_past(own, staged.roll):
+            break
+        note = f'Kept the {count(len(own.current), "current student")} of "{refreshed.source}".'
+        report = replace(staged.report, notes=[*staged.report.notes, note])
+        return replace(refreshed, source=staged.source, report=report)
+    note = "The project's earlier current students are no longer listed. Upload them again to have them scored."
+    return replace(staged, report=replace(staged.report, notes=[*staged.report.notes, note]))
+
+
+def _now_past(roster: Roll, history: Roll) -> bool:
+    """Whether the history already holds the outcomes of the roster's students."""
+    key = history.schema.key or [name for name in history.schema.columns if roster.rows[name].notna().any()]
+    return bool(
+        roster.rows[REOPENED].any() or row_hashes(roster.current, key).isin(row_hashes(history.past, key)).mean() > 0.5
+    )

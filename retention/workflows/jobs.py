@@ -1,0 +1,99 @@
+"""Long work, run by a worker process so that it outlives a page and freezes none."""
+
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime, timedelta
+from threading import Thread
+
+from filelock import Timeout
+
+from retention.errors import InputError
+from retention.models.learners import find_learner
+from retention.models.recipe import Recipe
+from retention.store import database, records
+from retention.store.database import Record
+from retention.store.home import lock
+from retention.workflows.datasets import open_dataset
+from retention.workflows.projects import Actor, open_project
+
+QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
+_INTERRUPTED = "Training was interrupted, and nothing was changed. Start it again."
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    state: str
+    progress: float
+    message: str
+
+    @property
+    def active(self) -> bool:
+        return self.state in (QUEUED, RUNNING)
+
+
+def start_training(actor: Actor, project: str, recipe: Recipe) -> Job:
+    find_learner(recipe.learner)
+    owner = open_project(actor, project).id
+    settings = {"import_id": open_dataset(actor, project).id, "recipe": asdict(recipe)}
+    latest_job(actor, project)
+    with database.transaction() as connection:
+        previous = database.latest(records.jobs, connection, project_id=owner)
+        if previous and previous.state in (QUEUED, RUNNING):
+            raise InputError("A model is already being trained for this project. Wait for it, or cancel it.")
+        values = {
+            "kind": "train",
+            "settings": settings,
+            "state": QUEUED,
+            "progress": 0,
+            "message": "Starting",
+        }
+        record = database.insert(connection, records.jobs, actor.name, project_id=owner, **values)
+    # The worker looks for the package where this process found it, and not in the current folder.
+    start = f"import sys; sys.path[:] = {sys.path!r}; from retention.workflows.worker import work; work({record.id})"
+    worker = subprocess.Popen([sys.executable, "-c", start], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+
+    def watch() -> None:
+        worker.wait()
+        end_job(record.id, FAILED, _INTERRUPTED)
+
+    Thread(target=watch, daemon=True).start()
+    return _job(record)
+
+
+def latest_job(actor: Actor, project: str) -> Job | None:
+    record = database.latest(records.jobs, project_id=open_project(actor, project).id)
+    if record and _abandoned(record):
+        end_job(record.id, FAILED, _INTERRUPTED)
+        record = database.get(records.jobs, record.id)
+    return _job(record) if record else None
+
+
+def cancel_job(actor: Actor, project: str) -> None:
+    if job := latest_job(actor, project):
+        end_job(job.id, CANCELLED, "Training was cancelled, and nothing was changed.")
+
+
+def end_job(job_id: int, state: str, message: str) -> None:
+    """A job that has already ended stays as it is."""
+    with database.transaction() as connection:
+        for active in (QUEUED, RUNNING):
+            database.update(connection, records.jobs, {"id": job_id, "state": active}, state=state, message=message)
+
+
+def _abandoned(record: Record) -> bool:
+    """A running job's worker holds its lock for as long as it lives."""
+    if record.state == QUEUED:
+        return datetime.now(UTC) - record.created_at.replace(tzinfo=UTC) > timedelta(minutes=2)
+    if record.state != RUNNING:
+        return False
+    try:
+        with lock(f"job-{record.id}").acquire(timeout=0):
+            return True
+    except Timeout:
+        return False
+
+
+def _job(record: Record) -> Job:
+    return Job(record.id, record.state, record.progress, record.message)

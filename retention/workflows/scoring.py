@@ -1,0 +1,206 @@
+"""Scoring students with the model in use."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from retention.decisions.policy import DEFAULT_POLICY, Policy
+from retention.errors import InputError
+from retention.models.model import FINAL, FOLD, RISK
+from retention.store import database, files, records
+from retention.store.database import Record
+from retention.store.home import lock
+from retention.tables.changes import Change, ScoringStoppedError, find_changes
+from retention.tables.health import Health, check_health
+from retention.tables.predictors import predictor_values
+from retention.tables.schema import Schema
+from retention.tables.standing import CURRENT, DOES_NOT_APPLY, GONE, Roll
+from retention.tables.students import row_hashes
+from retention.tables.table import Table
+from retention.workflows.datasets import Dataset, open_dataset
+from retention.workflows.importing import stage_refresh, store_dataset
+from retention.workflows.projects import Actor, check_takes_data, open_project
+from retention.workflows.training import load_model
+from retention.workflows.versions import Version, in_use
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Students with their risks and SHAP values, under one model and one policy."""
+
+    version: Version
+    schema: Schema
+    rows: pd.DataFrame
+    assessed: pd.DataFrame
+    policy: Policy
+    threshold: float
+    flagged: pd.Series
+    current: bool  # Otherwise these are past students.
+    data_date: datetime | None
+    changes: list[Change]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A later file, read and compared with the training data, but not yet stored."""
+
+    dataset: Dataset
+    own: Roll
+    health: Health
+    changes: list[Change]
+
+
+def published(actor: Actor, project: str) -> tuple[Policy, Record | None]:
+    """The policy in force, and the record of its publication if it has one."""
+    record = database.latest(records.policies, project_id=open_project(actor, project).id)
+    return (Policy(record.kind, record.value) if record else DEFAULT_POLICY), record
+
+
+def project_scores(actor: Actor, project: str, *, force: bool = False) -> Scores:
+    """The current students or, if there are none, the past ones with their held-out risks."""
+    dataset = open_dataset(actor, project)
+    version = in_use(actor, project, dataset.roll)
+    policy, _ = published(actor, project)
+    if dataset.roll.current.empty:
+        trained_on, held_out = version.dataset, version.held_out
+        threshold = policy.threshold(held_out[RISK].to_numpy())
+        flagged = held_out[RISK] >= threshold
+        return Scores(
+            version,
+            trained_on.schema,
+            trained_on.roll.past,
+            held_out,
+            policy,
+            threshold,
+            flagged,
+            False,
+            trained_on.created_at,
+            [],
+        )
+    version, run = _run(actor, project, dataset, version, force)
+    assessed, changes = files.load_frame(run.scores_file), [Change(**change) for change in run.changes]
+    flagged = assessed[RISK] >= run.threshold
+    return Scores(
+        version,
+        dataset.schema,
+        dataset.roll.current,
+        assessed,
+        policy,
+        run.threshold,
+        flagged,
+        True,
+        dataset.created_at,
+        changes,
+    )
+
+
+def review_upload(actor: Actor, project: str, tables: Sequence[Table]) -> Upload:
+    check_takes_data(project)
+    dataset = open_dataset(actor, project)
+    staged, own = stage_refresh(dataset, tables)
+    version = in_use(actor, project, own)
+    rows = own.current if len(own.current) else _applicable(own)
+    if rows.empty:
+        raise InputError(
+            f'No student in "{staged.source}" can be scored: the outcome does not apply, or they have gone.'
+        )
+    changes = find_changes(version.dataset.roll.past, rows, staged.schema, version.importance, staged.report)
+    health = check_health(own, staged.report, replace(dataset.selection, predictors=[]))
+    return Upload(staged, own, health, changes)
+
+
+def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = False) -> Scores:
+    """Stores the file and scores its students. Where some are current, only those can be flagged."""
+    if not force and any(change.stops for change in upload.changes):
+        raise ScoringStoppedError(upload.changes)
+    dataset, own = store_dataset(actor, project, upload.dataset), upload.own
+    rows, (policy, _) = _applicable(own), published(actor, project)
+    is_current = own.standing[rows.index] == CURRENT
+    version, parts = in_use(actor, project, own), []
+    if is_current.any():
+        listed = project_scores(actor, project, force=True)
+        version, parts = listed.version, [listed.assessed.set_axis(own.current.index)]
+    if not is_current.all():
+        version, assessed = _assess(actor, project, version, rows[~is_current], dataset.schema)
+        parts.append(assessed)
+    assessed = pd.concat(parts).loc[rows.index]
+    eligible = is_current | (not is_current.any())
+    threshold = policy.threshold(assessed.loc[eligible, RISK].to_numpy())
+    flagged = eligible & (assessed[RISK] >= threshold)
+    return Scores(
+        version,
+        dataset.schema,
+        rows,
+        assessed,
+        policy,
+        threshold,
+        flagged,
+        bool(is_current.any()),
+        dataset.created_at,
+        upload.changes,
+    )
+
+
+def _applicable(roll: Roll) -> pd.DataFrame:
+    return roll.rows[~roll.standing.isin([DOES_NOT_APPLY, GONE])]
+
+
+def _run(actor: Actor, project: str, dataset: Dataset, version: Version, force: bool) -> tuple[Version, Record]:
+    """The scoring run for this import, model and policy, which is made once."""
+    policy, publication = published(actor, project)
+    owner = {"project_id": version.record.project_id, "import_id": dataset.id}
+    policy_id = publication.id if publication else None
+    if run := database.latest(records.runs, **owner, model_id=version.record.id, policy_id=policy_id):
+        return version, run
+    with lock(f"scoring-{version.record.project_id}"):
+        scored = database.latest(records.runs, **owner, model_id=version.record.id)
+        if scored and scored.policy_id == policy_id:
+            return version, scored
+        if scored:
+            scores_file, changes = scored.scores_file, scored.changes
+        else:
+            changes = _accepted_changes(dataset, version, force)
+            version, assessed = _assess(actor, project, version, dataset.roll.current, dataset.schema)
+            scores_file = files.save_frame(assessed)
+        threshold = policy.threshold(files.load_frame(scores_file)[RISK].to_numpy())
+        values = {
+            "policy_id": policy_id,
+            "threshold": threshold,
+            "scores_file": scores_file,
+            "changes": changes,
+        }
+        with database.transaction() as connection:
+            return version, database.insert(
+                connection, records.runs, actor.name, **owner, model_id=version.record.id, **values
+            )
+
+
+def _accepted_changes(dataset: Dataset, version: Version, force: bool) -> list[dict[str, object]]:
+    changes = find_changes(
+        version.dataset.roll.past, dataset.roll.current, dataset.schema, version.importance, dataset.report
+    )
+    previous = database.latest(records.runs, project_id=version.record.project_id)
+    overruled = [Change(**change) for change in previous.changes] if previous else []
+    if not force and any(change.stops and change not in overruled for change in changes):
+        raise ScoringStoppedError(changes)
+    return [asdict(change) for change in changes]
+
+
+def _assess(
+    actor: Actor, project: str, version: Version, rows: pd.DataFrame, schema: Schema
+) -> tuple[Version, pd.DataFrame]:
+    version, model = load_model(actor, project, version)
+    return version, model.assess(predictor_values(rows, schema, version.predictors), _folds(version, rows, schema))
+
+
+def _folds(version: Version, rows: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """A student whom the model learned from is scored by the fit that held them out.
+
+    They are known by their ID or, where there is none, by having the very same predictors.
+    """
+    names = list(schema.id) if schema.id and schema.id == version.schema.id else version.predictors
+    held_out = pd.Series(version.held_out[FOLD].to_numpy(), index=row_hashes(version.dataset.roll.past, names))
+    return held_out[~held_out.index.duplicated()].reindex(row_hashes(rows, names), fill_value=FINAL).to_numpy()
