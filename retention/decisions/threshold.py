@@ -59,14 +59,9 @@ class Line:
         if not self.tp:
             return f"{start}; no contact is with a leaver."
         hit_rate = self.tp / flagged
-        if hit_rate < 0.225:
-            contacts = f"1 contact in {1 / hit_rate:.0f} is"
-        else:
-            contacts = (
-                f"{hit_rate * 100:.0f} contacts in 100 are"
-                if hit_rate > 0.95
-                else f"{hit_rate * 10:.0f} contacts in 10 are"
-            )
+        one_in = round(1 / hit_rate)
+        close = one_in > 1 and abs(1 / one_in - hit_rate) < 0.025
+        contacts = f"1 contact in {one_in:,} is" if close else f"{hit_rate:.0%} of contacts are"
         lift = round(hit_rate / self.base_rate, 1)
         return f"{start}; {contacts} with a leaver, {f'{lift:g} times' if lift > 1 else 'no'} better than chance."
 

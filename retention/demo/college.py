@@ -64,14 +64,15 @@ def simulate_college(students: int = 7200, seed: int = 0, noise_columns: int = 0
     balance = np.where(chance(-1.7 - 1.1 * money), np.exp(normal(6.7, 0.7)), 0).round(-1)
     attendance = (100 * expit(normal(1.9 + 0.6 * belonging + 0.25 * prepared, 0.5))).round()
     log_odds = (
-        -3.2
-        + 1.15 * np.maximum(2.9 - gpa, 0)
-        + 1.3 * (1 - earned / attempted)
-        + 0.75 * (balance > 500)
+        -3.75
+        + 1.6 * np.maximum(2.9 - gpa, 0)
+        + 1.6 * (1 - earned / attempted)
+        + 1.2 * (balance > 500)
         - 0.3 * money
+        + 0.03 * np.maximum(85 - attendance, 0)
         - 0.7 * belonging
-        + 0.035 * np.maximum(work - 15, 0)
-        + 0.5 * (field == "Undeclared")
+        + 0.05 * np.maximum(work - 15, 0)
+        + 0.6 * (field == "Undeclared")
         + 0.3 * (campus == "Riverside")
         + rng.normal(0, 0.05, len(COHORTS))[cohort]
     )

@@ -33,7 +33,8 @@ class Clusters:
             return "There is little structure here: students shade into one another, so read these as rough segments."
         if self.stability < 0.7:
             return "These clusters change from one sample of students to the next, so do not lean on them."
-        return "These clusters are distinct, and hold up when the students are resampled."
+        apart = "are distinct" if self.silhouette >= 0.5 else "overlap somewhat"
+        return f"These clusters {apart}, and they hold up when the students are resampled."
 
 
 def default_predictors(frame: pd.DataFrame) -> list[str]:

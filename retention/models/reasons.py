@@ -32,7 +32,8 @@ def in_words(values: pd.Series, schema: Schema) -> pd.Series:
         return labels.get(fold(text), text)
 
     codes, distinct = pd.factorize(values)
-    return pd.Series(np.array([*map(word, distinct), "missing"], dtype=object)[codes], index=values.index, dtype="str")
+    texts = np.array([*map(word, distinct), "missing"], dtype=object)
+    return pd.Series(texts[codes], index=values.index, name=values.name, dtype="str")
 
 
 def _reasons(rows: pd.DataFrame, name: str, schema: Schema, typical: Typical) -> pd.Series:

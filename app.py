@@ -1,0 +1,14 @@
+"""The dashboard's entry point: streamlit run app.py"""
+
+import streamlit as st
+
+from retention.ui.navigation import show_page
+from retention.ui.server import MIDDLEWARE, lifespan
+
+
+def main() -> None:
+    show_page()
+
+
+# With a function for its entry point, Streamlit never runs a file in pages/ by itself.
+app = st.App(main, lifespan=lifespan, middleware=MIDDLEWARE)

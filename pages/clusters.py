@@ -1,0 +1,77 @@
+"""Which kinds of student there are."""
+
+import pandas as pd
+import streamlit as st
+
+from retention.charts import clusters as charts
+from retention.insights.clusters import METHODS, MOST_CLUSTERS
+from retention.models.reasons import in_words
+from retention.ui import session
+from retention.ui.display import chart, download, notice, points, say
+from retention.wording import count, percent
+from retention.workflows.clustering import cluster_students, members, quality_by_k, usual_predictors
+
+dataset = session.dataset()
+answer = st.container()
+with st.expander("Number of clusters, predictors and method"):
+    first, second = st.columns(2)
+    k = first.number_input("Number of clusters (k)", 2, MOST_CLUSTERS, 3)
+    method = second.selectbox("Method", METHODS, format_func=lambda name: name.replace("ward", "Ward"))
+    chosen = tuple(
+        st.multiselect("Predictors", dataset.selection.predictors, usual_predictors(dataset), dataset.schema.label)
+    )
+    if chosen and st.toggle("Compare values of k"):
+        with st.spinner("Trying each k"):
+            st.dataframe(quality_by_k(dataset, chosen, method).round(2).rename(columns=str.capitalize).rename_axis("k"))
+if not chosen:
+    notice("Choose at least one predictor.")
+    st.stop()
+
+with st.spinner("Finding clusters"):
+    clusters = cluster_students(dataset, k, chosen, method)
+summary = clusters.summary
+with answer:
+    rates = summary["dropout_rate"]
+    if rates.notna().any():
+        say(
+            f"In cluster {rates.idxmax()}, {rates.max():.0%} of past students left, against "
+            f"{clusters.overall_rate:.0%} overall.",
+            "lead",
+        )
+    say(
+        f"{clusters.verdict} Silhouette, how far apart the clusters are: {clusters.silhouette:.2f} (over 0.5 "
+        "is clear). "
+        f"Stability, how well they recur in resampled students: {clusters.stability:.2f} (1 is always).",
+        "aside",
+    )
+
+bars, radar = st.columns([2, 3])
+with bars:
+    chart(charts.sizes(clusters), "sizes")
+    chart(charts.dropout_rates(clusters), "rates")
+with radar:
+    chart(charts.radar(clusters), "radar")
+    st.caption(
+        "Each axis runs from the lowest cluster (inner ring) to the highest (outer ring). Hover for real values."
+    )
+points(
+    f"Cluster {label}: {count(row['size'], 'student')}, dropout rate {percent(row['dropout_rate'])}. "
+    f"{row['description']}."
+    for label, row in summary.iterrows()
+)
+
+st.subheader("Each cluster's students", anchor=False)
+label = st.selectbox("Cluster", summary.index, format_func=lambda label: f"Cluster {label}", width=240)
+students = members(dataset, clusters)
+shown = students[clusters.labels == label]
+values = [
+    in_words(dataset.roll.rows.loc[shown.index[:5000], name], dataset.schema) for name in chosen if name not in students
+]
+st.dataframe(
+    pd.concat([shown.iloc[:5000, :-2], shown.iloc[:5000, -1].rename("Outcome "), *values], axis=1),
+    hide_index=True,
+    height=250,
+)
+if len(shown) > 5000:
+    st.caption("The first 5,000 are shown; the download has them all.")
+download("Download every student's cluster", lambda: students, "clusters.csv")

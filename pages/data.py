@@ -1,0 +1,27 @@
+"""Loading data, and checking that it is sound."""
+
+import streamlit as st
+
+from retention.ui import data_tasks, session
+from retention.ui.display import day, say
+from retention.ui.health_report import show_health
+from retention.workflows.projects import DEMO
+
+
+def health() -> None:
+    dataset = session.dataset()
+    say(f'Last imported on {day(dataset.created_at)}, from "{dataset.source}".', "aside")
+    show_health(dataset)
+
+
+tasks = {
+    "Health": health,
+    "New term": data_tasks.new_term,
+    "Columns": data_tasks.edit_columns,
+    "Replace the history": data_tasks.replace_history,
+    "New project": data_tasks.new_project,
+}
+names = ["New project", "Health"] if session.project() == DEMO else list(tasks)
+key = f"data task {session.project()}"
+st.session_state[key] = st.session_state.pop("next data task", None) or st.session_state.get(key, names[0])
+tasks[st.segmented_control("Task", names, key=key, required=True, label_visibility="collapsed") or names[0]]()

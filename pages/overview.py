@@ -1,0 +1,60 @@
+"""Where the project stands, and what to do next."""
+
+import streamlit as st
+
+from retention.models.model import RISK
+from retention.ui import session
+from retention.ui.display import day, notice, points, say
+from retention.wording import count
+from retention.workflows.projects import DEMO
+from retention.workflows.scoring import published
+from retention.workflows.thresholds import gather_evidence
+
+scores = session.scores()
+figures, students, flagged = scores.version.figures, len(scores.rows), int(scores.flagged.sum())
+_, publication = published(session.actor(), session.project())
+
+if scores.current:
+    say(f"{flagged:,} of {count(students, 'current student')} may need support.", "lead")
+else:
+    say(
+        f"This project has no current students yet. These figures are for its {count(students, 'past student')}.",
+        "lead",
+    )
+say(
+    f"From data imported on {day(scores.data_date)}, scored by version {scores.version.number} of the model.",
+    "aside",
+)
+if overruled := [change.text for change in scores.changes if change.stops]:
+    notice("These students were scored in spite of changes in their data. " + " ".join(overruled), "warning")
+
+first, second, third = (slot.container(border=True, height="stretch") for slot in st.columns(3))
+first.metric("Current students" if scores.current else "Past students", f"{students:,}")
+first.caption(f"The model learned from {count(len(scores.version.held_out), 'past student')}.")
+second.metric("Flagged" if scores.current else "Would have been flagged", f"{flagged:,}")
+second.caption(f"The line is {scores.policy}" + ("." if publication else ", until one is published."))
+if scores.current:
+    third.metric("Expected leavers", "{:,} to {:,}".format(*figures.expected_leavers(scores.assessed[RISK].to_numpy())))
+    third.caption("A range, since one cohort can differ from the last.")
+else:
+    third.metric("Left", f"{scores.version.dataset.health.left:,}")
+    third.caption("Expected leavers appear once there are current students.")
+
+st.subheader("How good is the model?", anchor=False)
+points(
+    [
+        figures.verdict,
+        f"{gather_evidence(scores).line(scores.policy).sentence} That is what this line does in the test.",
+        figures.method,
+    ]
+)
+
+st.subheader("Next step", anchor=False)
+if not publication:
+    session.link("threshold", "Choose how many students to flag, and publish that line")
+if scores.current:
+    session.link("students", "See who is flagged, and why")
+else:
+    session.link("data", "Upload this term's students to be scored")
+if session.project() == DEMO:
+    session.link("data", "Start a project with your own data")

@@ -1,0 +1,78 @@
+"""Choosing where to draw the line."""
+
+import pandas as pd
+import streamlit as st
+
+from retention.decisions.policy import Policy, policy_for_costs, policy_for_reach
+from retention.decisions.threshold import MEASURES
+from retention.ui import session
+from retention.ui.display import day, download, say
+from retention.ui.slider import threshold_explorer
+from retention.workflows.scoring import published
+from retention.workflows.thresholds import gather_evidence, publish
+
+actor, project, scores = session.actor(), session.project(), session.scores()
+evidence = gather_evidence(scores)
+_, publication = published(actor, project)
+draft_key = f"draft line {project}"
+
+
+def set_draft(policy: Policy, release_id: str | None = None) -> None:
+    st.session_state[draft_key] = policy, release_id
+
+
+draft, release_id = st.session_state.get(draft_key, (scores.policy, None))
+threshold_explorer(evidence, f"{project} {scores.version.number} {scores.data_date}", draft, release_id, set_draft)
+say(scores.version.figures.method, "aside")
+
+status, action = st.container(border=True).columns([3, 1], vertical_alignment="center")
+with status:
+    since = f"published on {day(publication.created_at)}" if publication else "the default until a line is published"
+    say(
+        f"The line that advisors see is {scores.policy}, {since}."
+        + (f" You are trying {draft}." if draft != scores.policy else "")
+    )
+if action.button(
+    "Publish this line",
+    type="primary",
+    width="stretch",
+    disabled=bool(publication) and draft == scores.policy,
+):
+    publish(actor, project, draft)
+    st.session_state.pop(draft_key, None)
+    session.announce(f"Published. The line that advisors see is now {draft}.")
+
+st.subheader("Other ways to set the line", anchor=False)
+by_capacity, by_share, by_reach, by_cost = st.tabs(["Capacity", "Share of students", "Leavers to reach", "Costs"])
+with by_capacity.form("capacity", border=False):
+    places = st.number_input("How many students can your team contact?", 0, value=100, step=10, width=340)
+    if st.form_submit_button("Try this capacity"):
+        set_draft(Policy("capacity", places))
+        st.rerun()
+with by_share.form("share", border=False):
+    top = st.number_input("Percentage of students to flag", 0.0, 100.0, 15.0, 1.0, "%.1f", width=340)
+    if st.form_submit_button("Try this share"):
+        set_draft(Policy("share", top / 100))
+        st.rerun()
+with by_reach.form("reach", border=False):
+    reach = st.number_input("Percentage of leavers to reach (dropout precision)", 1, 100, 60, 5, width=340)
+    if st.form_submit_button("Try this reach"):
+        set_draft(policy_for_reach(reach / 100, evidence.left, evidence.risk))
+        st.rerun()
+with by_cost.form("costs", border=False):
+    contact = st.number_input("Cost of one contact", 0, value=100, step=10, width=340)
+    about = (
+        "What a contact would have saved: the loss when a student leaves, times the chance that contact prevents it."
+    )
+    missed = st.number_input("Cost of missing one leaver", 1, value=500, step=100, width=340, help=about)
+    if st.form_submit_button("Try these costs"):
+        set_draft(policy_for_costs(contact, missed))
+        st.rerun()
+
+with st.expander("The four measures at every threshold"):
+    st.caption("The equilibrium is where the three precisions cross. It is a landmark, not a recommendation.")
+    table = pd.DataFrame([line.as_dict() for line in evidence.sweep()[::10]]).drop(columns=["sentence", "base_rate"])
+    titles = {"threshold": "Threshold"} | {key: name for key, (name, _) in MEASURES.items()}
+    config = {key: st.column_config.NumberColumn(name, format="percent") for key, name in titles.items()}
+    st.dataframe(table[list(titles)].round(3), hide_index=True, column_config=config, placeholder="undefined")
+    download("Download the table", lambda: table, "thresholds.csv")

@@ -1,0 +1,108 @@
+"""Training a model, judging it, and choosing which version is in use."""
+
+import pandas as pd
+import streamlit as st
+
+from retention.models.learners import LEARNERS
+from retention.models.recipe import IMBALANCE, Recipe
+from retention.tables.predictors import check_enough
+from retention.ui import session
+from retention.ui.display import day, notice, say
+from retention.ui.model_report import show_model
+from retention.wording import count
+from retention.workflows import jobs
+from retention.workflows.versions import Version, find_in_use, list_versions, put_into_use, versions_in_use
+
+actor, project, dataset = session.actor(), session.project(), session.dataset()
+
+
+@st.fragment(run_every=0.5)
+def follow_job() -> None:
+    job = jobs.latest_job(actor, project)
+    if job is None or not job.active:
+        st.rerun()
+    st.progress(job.progress, job.message)
+    st.caption("You can leave or reload this page; training goes on.")
+    st.button("Cancel", on_click=jobs.cancel_job, args=(actor, project))
+
+
+def choose_recipe() -> Recipe:
+    first, second = st.columns(2)
+    learner = first.selectbox("Learner", LEARNERS)
+    first.caption(LEARNERS[learner].summary)
+    imbalance = second.selectbox("Imbalance", IMBALANCE)
+    second.caption(IMBALANCE[imbalance])
+    multiple, neighbours = Recipe.smote_multiple, Recipe.smote_neighbours
+    if imbalance == "smote":
+        multiple = first.slider("Multiply the leavers by", 2, 15, multiple)
+        neighbours = second.slider("Neighbours", 1, 10, neighbours)
+    points = dataset.schema.checkpoints
+    as_of = (
+        first.selectbox("Use what is known as of", points, points.index(dataset.selection.checkpoint)) if points else ""
+    )
+    return Recipe(learner, imbalance, multiple, neighbours, as_of=as_of)
+
+
+def offer_training() -> None:
+    health, predictors = dataset.health, dataset.selection.predictors
+    say(
+        f"Learns from {count(health.left + health.stayed, 'past student')} ({health.left:,} left, "
+        f"{health.stayed:,} stayed) "
+        f"and {count(len(predictors), 'predictor')}. The defaults suit most colleges."
+    )
+    button, options = st.columns([1, 4])
+    with options.expander("Options"):
+        recipe = choose_recipe()
+    if button.button("Train a model", type="primary", width="stretch"):
+        check_enough(dataset.roll, dataset.select(recipe.as_of))
+        jobs.start_training(actor, project, recipe)
+        st.rerun()
+
+
+def title(version: Version) -> str:
+    parts = [f"Version {version.number}", version.recipe.learner, version.checkpoint, day(version.created_at)]
+    return " · ".join(filter(None, [*parts, "in use" if version in used else ""]))
+
+
+job = jobs.latest_job(actor, project)
+with st.container():
+    if job and job.active:
+        follow_job()
+    else:
+        if job and job.state != jobs.DONE:
+            notice(job.message, "error" if job.state == jobs.FAILED else "info")
+        offer_training()
+
+versions = {version.number: version for version in list_versions(actor, project)}
+used = list(versions_in_use(actor, project).values())
+if versions:
+    st.divider()
+    picker, action = st.columns([3, 2], vertical_alignment="bottom")
+    titles = {title(version): version for version in versions.values()}
+    version = titles[picker.selectbox("Model", titles)]
+    if version not in used:
+        if action.button("Put this version into use"):
+            put_into_use(actor, project, version.number)
+            session.announce(f"Version {version.number} is now in use.")
+        serving = find_in_use(actor, project, dataset.roll)
+        notice(
+            f"Advisors still see version {serving.number}, whose AUC is {serving.figures.auc:.3f}."
+            if serving
+            else "No model is in use."
+        )
+    else:
+        with action:
+            session.link("threshold", "Next: choose whom to flag")
+    show_model(version)
+    if len(versions) > 1:
+        with st.expander("All versions"):
+            rows = [
+                {
+                    "Model": name,
+                    "Imbalance": each.recipe.imbalance,
+                    "Predictors": len(each.importance),
+                    "AUC": round(each.figures.auc, 3),
+                }
+                for name, each in titles.items()
+            ]
+            st.dataframe(pd.DataFrame(rows), hide_index=True)

@@ -1,0 +1,49 @@
+"""Charts of a model's held-out performance and its predictors."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from retention.charts.theme import BLUE, GUIDE, label_rows, plain, themed
+
+
+def roc(curves: pd.DataFrame) -> go.Figure:
+    line = go.Scatter(x=[0, *curves["false_alarms"]], y=[0, *curves["recall"]], mode="lines")
+    return _against_guide(line, ([0, 1], [0, 1]), "Stayers flagged", "Leavers flagged")
+
+
+def precision_recall(curves: pd.DataFrame, base_rate: float) -> go.Figure:
+    line = go.Scatter(x=curves["recall"], y=curves["precision"], mode="lines")
+    return _against_guide(line, ([0, 1], [base_rate] * 2), "Leavers flagged", "Flagged who left")
+
+
+def calibration(tenths: pd.DataFrame) -> go.Figure:
+    bars = {
+        "array": tenths["high"] - tenths["rate"],
+        "arrayminus": tenths["rate"] - tenths["low"],
+        "thickness": 1,
+    }
+    points = go.Scatter(x=tenths["risk"], y=tenths["rate"], mode="markers", error_y=bars)
+    top = max(tenths["high"].max(), tenths["risk"].max())
+    return _against_guide(points, ([0, top], [0, top]), "Mean risk", "Share who left")
+
+
+def importance(shares: list[tuple[str, float]]) -> go.Figure:
+    values = [share for _, share in shares]
+    bars = go.Bar(
+        x=values,
+        orientation="h",
+        marker_color=BLUE,
+        texttemplate="%{x:.0%}",
+        textposition="outside",
+        hoverinfo="skip",
+        cliponaxis=False,
+    )
+    figure = themed(go.Figure(bars), 70 + 30 * len(shares), x="Share of the model's total influence")
+    return label_rows(figure, [plain(label) for label, _ in shares]).update_xaxes(tickformat=".0%")
+
+
+def _against_guide(trace: go.Scatter, guide: tuple[list[float], list[float]], x: str, y: str) -> go.Figure:
+    trace.update(line_color=BLUE, hovertemplate=f"{x}: %{{x:.1%}}<br>{y}: %{{y:.1%}}<extra></extra>")
+    figure = go.Figure([go.Scatter(x=guide[0], y=guide[1], mode="lines", line=GUIDE, hoverinfo="skip"), trace])
+    axis = {"tickformat": ".0%", "rangemode": "tozero"}
+    return themed(figure, 280, x, y).update_xaxes(**axis).update_yaxes(**axis)

@@ -1,0 +1,53 @@
+"""Shows text that may come from a user's file.
+
+Streamlit's own alerts, captions and labels read Markdown, and would fetch an image named in a cell.
+They are for fixed words and figures only. Anything else goes through here, `st.text` or a table.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from html import escape
+from typing import Literal
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from retention.tables.export import to_csv
+
+_COMMAND_LINE_HINT = re.compile(r" \((?:--[a-z]|retention models)[^()]*\)")
+
+
+def say(text: str, style: Literal["", "lead", "aside"] = "") -> None:
+    st.html(f'<p class="say {style}">{_safe(text)}</p>')
+
+
+def notice(text: str, tone: Literal["info", "success", "warning", "error"] = "info") -> None:
+    role = "alert" if tone == "error" else "status"
+    st.html(f'<div class="notice {tone}" role="{role}">{_safe(text)}</div>')
+
+
+def points(texts: Iterable[str]) -> None:
+    if items := "".join(f"<li>{_safe(text)}</li>" for text in texts):
+        st.html(f'<ul class="points">{items}</ul>')
+
+
+def chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def download(label: str, table: Callable[[], pd.DataFrame], file_name: str) -> None:
+    st.download_button(
+        label, lambda: to_csv(table()), file_name, "text/csv", on_click="ignore", icon=":material/download:"
+    )
+
+
+def day(moment: datetime | None) -> str:
+    """A stored time as the server's local date."""
+    local = moment and moment.replace(tzinfo=UTC).astimezone()
+    return f"{local.day} {local:%B %Y}" if local else "today"
+
+
+def _safe(text: str) -> str:
+    return escape(_COMMAND_LINE_HINT.sub("", text))

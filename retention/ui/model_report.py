@@ -1,0 +1,64 @@
+"""Shows how good a model is."""
+
+import streamlit as st
+
+from retention.charts import model as charts
+from retention.models.figures import curves, reliability
+from retention.ui.display import chart, notice, points, say
+from retention.workflows.thresholds import held_out_results
+from retention.workflows.versions import Version
+
+
+def show_model(version: Version) -> None:
+    figures, schema = version.figures, version.schema
+    if figures.beats_chance:
+        say(figures.verdict, "lead")
+    else:
+        notice(figures.verdict, "error")
+    say(figures.method, "aside")
+    first, second, third = (slot.container(border=True, height="stretch") for slot in st.columns(3))
+    with first:
+        st.metric("Held-out AUC", f"{figures.auc:.3f}")
+        st.caption(
+            f"95% interval {figures.auc_low:.3f} to {figures.auc_high:.3f}. Guessing gives 0.5, and a perfect "
+            "ranking 1."
+        )
+    with second:
+        st.metric("Best single column", f"{figures.best_column_auc:.3f}")
+        say(f"The AUC of {schema.label(figures.best_column)} alone, tested the same way.", "aside")
+    with third:
+        st.metric("Mean risk", f"{figures.mean_risk:.1%}")
+        st.caption(
+            f"Against {figures.rate:.1%} who really left. The closer, the more the risks can be taken as they stand."
+        )
+
+    left, risk = held_out_results(version)
+    points_on_curves = curves(left, risk)
+    panels = (
+        ("ROC", "The further above the dotted line of chance, the better.", charts.roc(points_on_curves)),
+        (
+            "Precision and recall",
+            "Reaching more leavers means more contacts with stayers.",
+            charts.precision_recall(points_on_curves, figures.rate),
+        ),
+        (
+            "Calibration",
+            "On the dotted line, a risk of 30% means that 30 in 100 leave.",
+            charts.calibration(reliability(left, risk)),
+        ),
+    )
+    for slot, (title, meaning, figure) in zip(st.columns(3), panels, strict=True):
+        with slot:
+            st.subheader(title, anchor=False)
+            chart(figure, title)
+            st.caption(meaning)
+
+    st.subheader("The most important predictors", anchor=False)
+    st.caption("How far each moves students' scores, up or down. These go with leaving; they need not cause it.")
+    chart(
+        charts.importance([(schema.label(name), share) for name, share in version.importance.items()][:12]),
+        "importance",
+    )
+    if version.set_aside:
+        with st.expander("Columns that this model does not use"):
+            points(f"{name}: {reason}" for name, reason in version.set_aside.items())

@@ -1,0 +1,63 @@
+"""Who is using the page, on which project, and what a page needs before it can show anything."""
+
+from typing import NoReturn
+
+import streamlit as st
+
+from retention.errors import InputError
+from retention.tables.changes import ScoringStoppedError
+from retention.ui.display import notice, points
+from retention.workflows.datasets import Dataset, open_dataset
+from retention.workflows.projects import LOCAL_USER, Actor
+from retention.workflows.scoring import Scores, project_scores
+
+
+def actor() -> Actor:
+    return LOCAL_USER
+
+
+def project() -> str:
+    return st.session_state["project"]
+
+
+def dataset() -> Dataset:
+    return open_dataset(actor(), project())
+
+
+def scores() -> Scores:
+    """If there are none, says what to do next and ends the page."""
+    try:
+        with st.spinner("Scoring students"):
+            return project_scores(actor(), project())
+    except ScoringStoppedError as stopped:
+        notice(
+            "Scoring has stopped, because the current students' data differs from what the model learned on.",
+            "error",
+        )
+        points(change.text for change in stopped.changes if change.stops)
+        if st.button("Score them as they are"):
+            project_scores(actor(), project(), force=True)
+            st.rerun()
+        _send_to("data", "Upload a corrected file")
+    except InputError as error:
+        notice(str(error))
+        _send_to("train", "Go to Train")
+
+
+def link(page: str, label: str) -> None:
+    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
+
+
+def announce(message: str, page: str | None = None, switch_to: str | None = None) -> NoReturn:
+    """Reloads, on another page or project if given, and shows the message there."""
+    st.session_state["announcement"] = message
+    if switch_to:
+        st.session_state["next project"] = switch_to
+    if page:
+        st.switch_page(f"pages/{page}.py")
+    st.rerun()
+
+
+def _send_to(page: str, label: str) -> NoReturn:
+    link(page, label)
+    st.stop()

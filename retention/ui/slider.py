@@ -1,0 +1,73 @@
+"""The threshold explorer, which redraws in the browser while its slider is dragged."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from retention.charts.theme import BLUE, GREEN, ORANGE, PINK
+from retention.decisions.policy import Policy
+from retention.decisions.threshold import MEASURES, Evidence, Line
+from retention.resources import ASSETS
+from retention.wording import percent
+
+_STYLES = ((ORANGE, "none"), (BLUE, "9 4"), (GREEN, "2 3"), (PINK, "12 3 2 3"))
+_SOURCES = {kind: (ASSETS / f"slider.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")}
+
+
+def threshold_explorer(
+    evidence: Evidence,
+    name: str,
+    policy: Policy,
+    release_id: str | None,
+    on_release: Callable[[Policy, str], None],
+) -> None:
+    """`name` changes whenever the evidence does. `release_id` names the release that set the policy, if one did."""
+    equilibrium, chosen = evidence.equilibrium(), evidence.line(policy)
+
+    def packed(line: Line) -> dict[str, Any]:
+        values = [getattr(line, key) for key in MEASURES]
+        return {
+            "threshold": line.threshold,
+            "values": values,
+            "texts": list(_texts(line, len(evidence.current)).values()),
+        }
+
+    def released() -> None:
+        release = st.session_state["explorer"]["release"]
+        on_release(Policy("risk", release["risk"]), release["id"])
+
+    data = {
+        "evidence": name,
+        "echo": release_id,
+        "fields": list(_texts(chosen, 0)),
+        "lines": [packed(line) for line in evidence.sweep()],
+        "chosen": packed(chosen),
+        "measures": [
+            {"key": key, "name": title, "meaning": meaning, "colour": colour, "dash": dash}
+            for (key, (title, meaning)), (colour, dash) in zip(MEASURES.items(), _STYLES, strict=True)
+        ],
+        "equilibrium": {
+            "threshold": equilibrium.threshold,
+            "value": equilibrium.global_precision,
+            "label": f"Equilibrium, at {equilibrium.threshold:.1%}",
+        },
+        "baseline": {"value": chosen.base_rate, "label": f"Flagging at random: {chosen.base_rate:.1%}"},
+    }
+    explorer = st.components.v2.component(
+        "threshold_explorer", html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"]
+    )
+    explorer(key="explorer", data=data, on_release_change=released)
+
+
+def _texts(line: Line, current: int) -> dict[str, str]:
+    return {
+        "sentence": line.sentence,
+        "risk": percent(line.threshold, 1),
+        "staying": percent(max(0, 1 - line.threshold), 1),
+        "current": f"{line.current_flagged:,} of {current:,} current students flagged"
+        if current
+        else "No current students yet",
+        **{cell: f"{getattr(line, cell):,}" for cell in ("tp", "fn", "fp", "tn")},
+        **{key: percent(getattr(line, key), 1) for key in (*MEASURES, "unflagged_rate", "base_rate")},
+    }
