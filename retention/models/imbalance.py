@@ -28,7 +28,7 @@ def rebalance(
     if categorical.all():
         sampler = SMOTEN(**settings)
     else:
-        sampler = SMOTENC(np.flatnonzero(categorical), **settings) if categorical.any() else SMOTE(**settings)
+        sampler = SMOTENC(np.flatnonzero(categorical).tolist(), **settings) if categorical.any() else SMOTE(**settings)
     # Neighbours are found by distance, so no number may outweigh the others by its unit.
     scale = np.where(categorical, 1, matrix.std(axis=0).clip(1e-12))
     resampled, outcomes = sampler.fit_resample(matrix / scale, left.astype(int))

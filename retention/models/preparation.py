@@ -122,7 +122,7 @@ def _rates(codes: np.ndarray, left: np.ndarray, size: int) -> np.ndarray:
 def _cross_fitted(codes: np.ndarray, left: np.ndarray) -> np.ndarray:
     """Each row's rate comes from other rows, or a learner would read its outcome straight off it."""
     part = np.empty(len(codes), dtype=int)
-    part[np.lexsort((np.random.default_rng(0).random(len(codes)), left))] = np.arange(len(codes)) % 5
+    part[np.lexsort((np.random.default_rng(len(codes)).permutation(len(codes)), left))] = np.arange(len(codes)) % 5
     encoded = np.empty(len(codes))
     for held_out in (part == number for number in range(5)):
         encoded[held_out] = _rates(codes[~held_out], left[~held_out], codes.max() + 1)[codes[held_out]]

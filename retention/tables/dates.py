@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from retention.errors import InputError
+from retention.tables import vocabulary
 from retention.tables.numbers import NO_NUMBER
 from retention.tables.text import mentions
 
@@ -74,6 +75,6 @@ def _ordered(text: pd.Series, order: str) -> pd.DataFrame:
 
 def _serials(cells: pd.Series) -> pd.Series:
     """A spreadsheet's day numbers, which only the header can tell from other five-digit numbers."""
-    is_serial = cells.str.fullmatch(r"[1-5]\d{4}(?:\.\d+)?") & mentions(str(cells.name), "date|dob")
+    is_serial = cells.str.fullmatch(r"[2-4]\d{4}(?:\.\d+)?") & mentions(str(cells.name), vocabulary.DATE)
     days = cells.where(is_serial).astype(float) // 1
     return (pd.Timestamp("1899-12-30") + pd.to_timedelta(days, unit="D")).astype("datetime64[us]")

@@ -52,15 +52,15 @@ def _separator(head: str) -> tuple[str, int]:
         if not widths:
             continue
         width = widths.most_common(1)[0][0]
-        widest = max(len(row) for row in rows[:30])
-        header = next(row for row in rows if len(row) == widest)
         # Decimal commas make steady rows too, but no header of as many words.
-        named = max(sum(bool(re.search(r"[^\W\d]", cell)) for cell in row) for row in rows[:30])
+        named = [sum(bool(re.search(r"[^\W\d]", cell)) for cell in row) for row in rows[:30]]
+        header = max(range(len(named)), key=named.__getitem__)
+        # Rows may leave off their empty ends. A title with commas is wide too, but a header follows it.
+        if named[header] > width and width not in named[header + 1 : header + 4]:
+            width = len(rows[header])
         steadiness = round(widths.total() / sum(map(bool, rows)), 1)
-        if named >= width and all(re.search(r"[^\W\d]", cell) for cell in header):
-            width = widest
-        if (steadiness, min(named, width)) > best[:2]:
-            best = (steadiness, min(named, width), separator, width)
+        if (steadiness, min(named[header], width)) > best[:2]:
+            best = (steadiness, min(named[header], width), separator, width)
     return best[2], min(best[3], MAX_COLUMNS + 1)
 
 

@@ -92,7 +92,7 @@ def _open_workbook(data: bytes) -> CalamineWorkbook:
             for member in archive.infolist():
                 with archive.open(member) as stream:
                     size = _measure(stream, size)
-    return CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)  # type: ignore[call-arg]
+    return CalamineWorkbook.from_filelike(io.BytesIO(data))
 
 
 def _visible_sheets(workbook: CalamineWorkbook) -> list[str]:
@@ -110,7 +110,8 @@ def _read_workbook(data: bytes, wanted: str) -> Grid:
         names = list(match_names([wanted], workbook.sheet_names).values())
         if not names:
             raise InputError(f'It has no sheet "{wanted}". Choose from {quoted(workbook.sheet_names, 20)}.')
-    sheets = [workbook.get_sheet_by_name(name) for name in names]
+    knows_merges = b"opendocument" not in data[:100]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=knows_merges) for name in names]
     if not any(sheet.height for sheet in sheets):
         raise InputError("It has no cells. Export it again.")
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
@@ -120,7 +121,12 @@ def _read_workbook(data: bytes, wanted: str) -> Grid:
         raise InputError(f"It has tables on the sheets {quoted(rivals)}. Choose one (--sheet).")
     check_size(rows=sheet.height, columns=sheet.width)
     rows = [[_cell_text(cell) for cell in row] for row in sheet.to_python()]
-    first = sheet.start[0] + 1 if sheet.start else 1
+    above, beside = sheet.start or (0, 0)
+    for (top, left), (bottom, _) in (sheet.merged_cell_ranges or ()) if knows_merges else ():
+        if top >= above and 0 <= left - beside < sheet.width:  # A cell merged down several rows speaks for each.
+            for row in rows[top - above + 1 : bottom - above + 1]:
+                row[left - beside] = rows[top - above][left - beside]
+    first = above + 1
     notes = [f'Read the sheet "{sheet.name}", the largest of {len(sheets)}.'] if len(sheets) > 1 else []
     return Grid(pd.DataFrame(rows, index=range(first, first + len(rows)), dtype="str"), notes=notes)
 

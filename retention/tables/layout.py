@@ -37,6 +37,7 @@ def split_header(grid: pd.DataFrame) -> tuple[list[str], pd.DataFrame, list[str]
         return len(names_in(row)) + worded, worded, row if worded else -row
 
     row = max(range(min(30, max(1, len(top) - 1))), key=merit)
+    row = int((text == text[row]).all(axis=1).argmax())
     repeats = [p for p in np.flatnonzero(filled[row]) if counts[p][text[row, p]] > 1]
     if number_columns.any() and numeric[row, number_columns].all() and repeats:
         raise InputError("It has no header: its first row already holds values. Add a row of column names.")

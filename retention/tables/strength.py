@@ -25,7 +25,7 @@ def rates(codes: np.ndarray, left: np.ndarray, size: int) -> np.ndarray:
 
 def strength(codes: np.ndarray, left: np.ndarray) -> float:
     """AUC of the bins' rates, learned on each half of the students and tested on the other."""
-    size, half = codes.max() + 1, np.random.default_rng(0).random(len(codes)) < 0.5
+    size, half = codes.max() + 1, np.random.default_rng(len(codes)).permutation(len(codes)) % 2 == 0
     aucs = []
     for learn in (half, ~half):
         _, rank = np.unique(rates(codes[learn], left[learn], size), return_inverse=True)

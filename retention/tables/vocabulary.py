@@ -42,6 +42,7 @@ EARLIER = (
     "prior|previous|prev|hs|school|parents?|mother|father|sibling|course|class|module|form|survey|call|orientation"
 )
 
+DATE = "date|dob|birth\\w*|born|fecha|datum|^(applied|registered|admitted|enrol+ed|started)|\\w+ (on|at)$"
 CODE = "code|zip|zipcode|postcode|postal|cip|id"
 CATEGORY = (
     "type|mode|status|category|course|program\\w*|major|field|region|occupation|qualification|group|department|faculty"

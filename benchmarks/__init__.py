@@ -1,0 +1,1 @@
+"""Speed and accuracy beside the alternatives, measured side by side. See docs/benchmarks.md."""

@@ -1,0 +1,42 @@
+"""Held-out AUC beside the peers', on identical splits and predictors."""
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+import retention
+from benchmarks.peers import MIDFIELD, PEERS, UCI, held_out, midfield_task, uci_task
+from retention.models.model import FOLD
+from retention.workflows.projects import LOCAL_USER
+from retention.workflows.versions import list_versions
+
+
+def uci(seed: int) -> dict[str, float]:
+    table, left = uci_task()
+    aucs = {"Retention": retention.train(UCI, schema="uci", seed=seed, project="uci")["auc"]}
+    folds = list_versions(LOCAL_USER, "uci")[0].held_out[FOLD].to_numpy()
+    for peer in PEERS:
+        risk = np.empty(len(left))
+        for test in (folds == fold for fold in np.unique(folds)):
+            risk[test] = held_out(peer, table, left, ~test, test)
+        aucs[peer] = roc_auc_score(left, risk)
+    return aucs
+
+
+def midfield(year: int) -> dict[str, float]:
+    table, left, cohort = midfield_task()
+    so_far = pd.read_csv(MIDFIELD, dtype="str")[cohort <= year]
+    result = retention.train(so_far, outcome="returned_year2", keep=["us_citizen"], project="midfield")
+    assert result["test_cohorts"] == [str(year)] and result["predictors"] == list(table)
+    learn, test = cohort < year, cohort == year
+    peers = {peer: roc_auc_score(left[test], held_out(peer, table, left, learn, test)) for peer in PEERS}
+    return {"Retention": result["auc"], **peers}
+
+
+def run() -> None:
+    for title, measure, cases in (
+        ("UCI, by split seed", uci, range(5)),
+        ("MIDFIELD, by test cohort", midfield, range(2000, 2004)),
+    ):
+        aucs = pd.DataFrame({case: measure(case) for case in cases})
+        print(title, aucs.assign(mean=aucs.mean(axis=1)).round(4), sep="\n")

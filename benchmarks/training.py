@@ -1,0 +1,18 @@
+"""The whole of `retention train` on the UCI task, beside the peers doing the same work."""
+
+import os
+from statistics import median
+
+from benchmarks.peers import PEERS, UCI
+from benchmarks.timing import measure
+
+
+def run() -> None:
+    home, times = os.environ["RETENTION_HOME"], []
+    for attempt in range(5):
+        os.environ["RETENTION_HOME"] = f"{home}/{attempt}"  # So that each run also pays for creating the database.
+        times.append(measure("-m", "retention", "train", UCI, "--schema", "uci").seconds)
+    print(f"Retention: {median(times):.1f} s (median of 5)")
+    for peer in PEERS:
+        seconds = measure("-m", "benchmarks.peers", peer).seconds
+        print(f"{peer}: {seconds:.1f} s, {seconds / median(times):.1f} times as long")

@@ -1,0 +1,128 @@
+import re
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import retention
+from tests.helpers import STATUS, train
+
+PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Clusters"]
+
+
+def settle(page):
+    page.wait_for_timeout(400)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def visit(page, name):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
+    settle(page)
+
+
+def button(page, name):
+    return page.get_by_test_id("stMain").get_by_role("button", name=name)
+
+
+def test_a_first_visit_by_deep_link_shows_the_simulated_college_on_every_page(page):
+    page.goto("/students")
+    expect(page.get_by_text("may need support")).to_be_visible()
+    for name in PAGES:
+        visit(page, name)
+        expect(page.get_by_text("The college and all its students are simulated")).to_be_visible()
+
+
+def test_from_upload_to_a_flagged_student_and_the_radar(page, college, term, tmp_path):
+    college.rename(columns={STATUS: "Outcome"}).to_excel(tmp_path / "college.xlsx", index=False)
+    page.goto("/data")
+    page.locator("input[type=file]").set_input_files(tmp_path / "college.xlsx")
+    expect(page.get_by_text(f"{len(term)} current and 0 set aside")).to_be_visible()
+    button(page, re.compile("^Import$")).click()
+    button(page, "Train a model").click()
+    expect(button(page, "Cancel")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Held-out AUC")).to_be_visible()
+    project = {"project": "First-year retention"}
+    by_default = retention.score(**project)["flagged"].sum()
+
+    visit(page, "Threshold")
+    slider, marker = page.get_by_role("slider"), page.locator(".marker")
+    shown = {name: page.locator(f"[data-show={name}]") for name in ("tp", "fp", "fn", "tn", "effectiveness", "current")}
+    box = slider.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    before, marked = {name: slot.inner_text() for name, slot in shown.items()}, marker.get_attribute("d")
+    page.mouse.move(box["x"] + box["width"] / 8, box["y"] + box["height"] / 2, steps=4)
+    assert all(slot.inner_text() != before[name] for name, slot in shown.items())
+    assert marker.get_attribute("d") != marked
+    expect(page.get_by_text("You are trying")).to_have_count(0)
+    page.mouse.up()
+    dragged = int(slider.input_value())
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+    risk = (dragged + 3) / 1000
+    expect(page.get_by_text(f"You are trying a risk of {round(risk * 100, 1):g}% or more")).to_be_visible()
+    line = retention.threshold(risk=risk, **project)
+    assert [shown[cell].inner_text() for cell in ("tp", "fp", "fn", "tn")] == [
+        f"{line[cell]:,}" for cell in ("tp", "fp", "fn", "tn")
+    ]
+    assert retention.score(**project)["flagged"].sum() == by_default
+    button(page, "Publish this line").click()
+    expect(page.get_by_text("Published. The line")).to_be_visible()
+
+    visit(page, "Students")
+    expect(
+        page.get_by_text(f"{line['current_flagged']} of {len(term)} current students may need support")
+    ).to_be_visible()
+    third = retention.score(**project).nlargest(3, "risk").iloc[2]
+    page.get_by_test_id("stDataFrame").click(position={"x": 300, "y": 125})
+    expect(page.get_by_text(f"Student {third['Student ID']}: {third['risk']:.1%} risk")).to_be_visible()
+    expect(page.locator(".st-key-student")).to_contain_text(third["reason_1"])
+    expect(page.locator(".waterfalllayer .point")).to_have_count(10)
+
+    visit(page, "Clusters")
+    expect(page.locator(".polarlayer .scatterlayer .trace")).to_have_count(3)
+    expect(page.locator(".polarlayer")).to_contain_text("Dropout rate")
+
+
+def test_a_new_term_on_another_scale_is_stopped_until_overruled(page, history, term, tmp_path):
+    train(history)
+    term.assign(**{"First-term GPA": term["First-term GPA"] * 25}).to_csv(tmp_path / "term.csv", index=False)
+    page.goto("/data")
+    page.get_by_text("New term").click()
+    page.locator("input[type=file]").set_input_files(tmp_path / "term.csv")
+    expect(page.get_by_role("alert")).to_contain_text("another scale")
+    expect(button(page, "Score these students")).to_be_disabled()
+    page.get_by_text("I have checked this").click()
+    button(page, "Score these students").click()
+    expect(page.get_by_text(f"Scored {len(term)} current students")).to_be_visible()
+
+
+def test_a_users_text_stays_text(page, server, college):
+    image, link = f"![x]({server}/planted)", "<a href=planted>x</a>"
+    college = college.rename(columns={"First-term GPA": image, "Attendance (%)": link, "Weekly logins": "=1+1"})
+    college["Campus"] = college["Campus"].map({"Main": image, "City": link, "Riverside": "<img src=planted>"})
+    college["Student ID"] = "=" + college["Student ID"] + image
+    train(college.replace({STATUS: {"Left": image}}), left=[image], project=image[:100])
+    page.goto("/")
+    for name in [*PAGES[1:], "Students"]:
+        visit(page, name)
+        assert page.locator("a[href*=planted]:not([href*='project=']), img[src*=planted], svg a").count() == 0
+        if name == "Train":
+            expect(page.locator(".ytick").get_by_text(link)).to_be_visible()
+        if name == "Data":
+            page.get_by_text("Columns", exact=True).click()
+            expect(page.get_by_test_id("stText").get_by_text(image)).to_be_visible()
+    with page.expect_download() as download:
+        button(page, "Download this list").click()
+    listed = pd.read_csv(download.value.path())
+    assert listed["Student ID"].str.startswith("'=SIM").all()
+    assert not listed.astype(str).stack().str.startswith("=").any()
+
+
+def test_another_host_name_is_refused(server):
+    with pytest.raises(HTTPError, match="400"):
+        urlopen(Request(server, headers={"Host": "rebound.example"}))

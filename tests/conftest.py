@@ -1,0 +1,29 @@
+import pytest
+from hypothesis import settings
+
+from retention.demo.college import simulate_college
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("RETENTION_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def college():
+    """Simulated students of five closed cohorts and a current one."""
+    return simulate_college(1500, seed=1)
+
+
+@pytest.fixture
+def history(college):
+    return college[college["Cohort"] != "Fall 2026"].reset_index(drop=True)
+
+
+@pytest.fixture
+def term(college):
+    return college[college["Cohort"] == "Fall 2026"].drop(columns="Second-year status").reset_index(drop=True)

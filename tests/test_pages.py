@@ -1,0 +1,112 @@
+import re
+from html import unescape
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import retention
+from retention.workflows.importing import store_dataset
+from tests.helpers import ME, ROOT, STATUS, stage, train
+
+
+def open_page(name):
+    """The frame is left to the browser tests, since AppTest cannot follow an entry point that is a function."""
+    page = AppTest.from_string(
+        f"import runpy, unittest.mock as mock\n"
+        f"with mock.patch('streamlit.page_link', lambda page, label, icon: __import__('streamlit').text(label)):\n"
+        f"    runpy.run_path({str(ROOT / 'pages' / f'{name}.py')!r})",
+        default_timeout=60,
+    )
+    page.session_state["project"] = "default"
+    return ran(page)
+
+
+def ran(page):
+    page = page.run()
+    assert not page.exception
+    return page
+
+
+def text(page):
+    return unescape(re.sub(r"<[^>]+>", " ", " ".join(element.proto.body for element in page.get("html"))))
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def test_pages_show_the_librarys_figures(college):
+    result = train(college)
+    line, students = retention.threshold(capacity=25, publish=True), retention.score()
+    overview = open_page("overview")
+    assert [metric.value for metric in overview.metric][:2] == [str(len(students)), "25"]
+    assert line["sentence"] in text(overview)
+    assert open_page("train").metric[0].value == f"{result['auc']:.3f}"
+    listed = open_page("students").dataframe[0].value
+    expected = students[students["flagged"]].sort_values("risk", ascending=False)
+    assert (
+        listed[["Student", "Reason 1"]].to_numpy().tolist() == expected[["Student ID", "reason_1"]].to_numpy().tolist()
+    )
+    assert f"Cluster 1: {retention.clusters()['clusters'][0]['size']:,} students" in text(open_page("clusters"))
+    assert f"{result['left']:,} left, {result['stayed']:,} stayed" in text(open_page("data"))
+
+
+@pytest.mark.parametrize("name", ["overview", "threshold", "students"])
+def test_with_no_model_a_page_says_what_to_do(college, name):
+    store_dataset(*ME, stage(college))
+    page = open_page(name)
+    assert "No model has been trained yet" in text(page)
+    assert page.text[0].value == "Go to Train"
+
+
+def test_past_students_are_said_to_be_past(history):
+    train(history)
+    assert "no current students, so these are past ones" in text(open_page("students"))
+
+
+def test_search_finds_a_student_who_is_not_flagged_and_a_gap_shows_as_missing(college):
+    college.loc[college.index[-1], "First-term GPA"] = None
+    train(college)
+    retention.threshold(capacity=0, publish=True)
+    page = open_page("students")
+    page = ran(labelled(page.text_input, "Search").input("sim0001500"))
+    assert re.search(r"Student SIM0001500: [\d.]+% risk of leaving, not flagged", text(page))
+    assert "First-term GPA: missing" in page.get("plotly_chart")[0].proto.spec
+
+
+def test_a_capacity_is_tried_and_then_published(college):
+    train(college)
+    page = open_page("threshold")
+    page.number_input[0].set_value(12)
+    page = ran(labelled(page.button, "Try this capacity").click())
+    assert "You are trying up to 12 students" in text(page)
+    assert retention.score()["flagged"].sum() != 12
+    ran(labelled(page.button, "Publish this line").click())
+    assert retention.score()["flagged"].sum() == 12
+
+
+def test_switching_versions(college):
+    train(college)
+    train(college, imbalance="undersample")
+    ran(labelled(open_page("train").button, "Put this version into use").click())
+    assert retention.score().attrs["version"] == 2
+
+
+def test_a_guard_is_overruled_under_columns(history):
+    train(history.assign(Exit=(history[STATUS] == "Left").astype(int)))
+    page = open_page("data")
+    assert '"Exit" is set aside' in text(page)
+    page.session_state["next data task"] = "Columns"
+    page = ran(page)
+    assert labelled(page.button, "Save the changes").disabled
+    page = ran(labelled(page.multiselect, "Use these columns all the same").select("Exit"))
+    assert '"Exit" is set aside' not in text(page)
+    assert not labelled(page.button, "Save the changes").disabled
+
+
+def test_stopped_scoring_is_overruled_on_the_page(college):
+    college.loc[college[STATUS] == "", "First-term GPA"] *= 25
+    train(college)
+    page = open_page("students")
+    assert "another scale" in text(page)
+    assert "in spite of changes" in text(ran(page.button[0].click()))

@@ -1,0 +1,134 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import retention
+from retention.errors import InputError
+from retention.store import database, records
+from retention.tables.standing import OFF_ROSTER
+from retention.workflows.datasets import open_dataset
+from retention.workflows.importing import stage_schema_change
+from tests.helpers import ME, STATUS, train
+
+
+@pytest.fixture(autouse=True)
+def trained(history):
+    train(history)
+
+
+def test_a_new_term_is_read_by_the_saved_schema(term, tmp_path):
+    clean = retention.score(term)
+    assert (len(clean), clean["flagged"].sum()) == (len(term), int(0.15 * len(term)))
+    messy = term.assign(Extra=1, Field=term["Field"].str.upper() + " ").rename(columns=str.lower).iloc[:, ::-1]
+    messy.to_csv(tmp_path / "term.csv", sep=";", decimal=",", index=False, encoding="utf-16")
+    pd.testing.assert_frame_equal(retention.score(tmp_path / "term.csv"), clean)
+    pd.testing.assert_frame_equal(retention.score(), clean)
+
+
+def test_one_student_gets_the_risk_that_they_get_among_others(term):
+    assert retention.score(term.iloc[[5]])["risk"][0] == pytest.approx(retention.score(term)["risk"][5], abs=1e-8)
+
+
+def test_lesser_changes_are_reported(term):
+    term.loc[:20, "Field"] = "Robotics"
+    assert any('"Field" has new values' in note for note in retention.score(term).attrs["notes"])
+
+
+STOPS = {
+    'The predictor "Housing" is missing': lambda term: term.drop(columns="Housing"),
+    '"First-term GPA" seems to be on another scale: it runs from \\d\\d': lambda term: term.assign(
+        **{"First-term GPA": term["First-term GPA"] * 25}
+    ),
+    '"Attendance \\(%\\)" seems to be on another scale': lambda term: term.assign(
+        **{"Attendance (%)": term["Attendance (%)"] / 100}
+    ),
+    'status never seen before, "Deferred"': lambda term: term.assign(**{STATUS: ["Deferred"] + [""] * (len(term) - 1)}),
+    '"First-term GPA" is newly empty for 100% of students\\.': lambda term: term.assign(**{"First-term GPA": np.nan}),
+    'newly empty for 100% of students at "City"': lambda term: term.assign(
+        **{"First-term GPA": term["First-term GPA"].mask(term["Campus"] == "City")}
+    ),
+}
+
+
+@pytest.mark.parametrize("message", STOPS)
+def test_a_serious_change_stops_the_scoring_and_can_be_overruled(term, message):
+    before = open_dataset(*ME).id
+    with pytest.raises(InputError, match=message):
+        retention.score(STOPS[message](term))
+    assert open_dataset(*ME).id == before
+    assert len(retention.score(STOPS[message](term), force=True)) == len(retention.score()) == len(term)
+
+
+def test_a_changed_scale_inside_the_training_file_stops_the_scoring_too(college):
+    college.loc[college[STATUS] == "", "First-term GPA"] *= 25
+    train(college, use=True)
+    with pytest.raises(InputError, match="another scale"):
+        retention.score()
+
+
+def test_scoring_twice_stores_nothing_more(term):
+    retention.score(term)
+    counts = [len(database.find(table)) for table in (records.imports, records.runs, records.schemas)]
+    retention.score(term)
+    assert (
+        [len(database.find(table)) for table in (records.imports, records.runs, records.schemas)] == counts == [2, 1, 1]
+    )
+
+
+def test_a_refresh_updates_by_key_and_keeps_those_off_the_roster(term):
+    before = retention.score(term).set_index("Student ID")["risk"]
+    later = term.iloc[10:].iloc[::-1].copy()
+    later.loc[10, "First-term GPA"] = 0.9
+    after = retention.score(later).set_index("Student ID")["risk"]
+    assert (after - before).dropna()[lambda change: change.abs() > 1e-7].index.tolist() == [term["Student ID"][10]]
+    assert open_dataset(*ME).health.rows_set_aside == {OFF_ROSTER: 10}
+    assert len(retention.score(term)) == len(term)
+
+
+def test_results_alone_close_a_cohort(history, term):
+    retention.score(term)
+    results = term[["Student ID"]].assign(**{STATUS: np.resize(["Left", *["Returned"] * 7], len(term))})
+    retention.score(results)
+    roll = open_dataset(*ME).roll
+    assert (len(roll.past), len(roll.current)) == (len(history) + len(term), 0)
+    np.testing.assert_array_equal(roll.past["First-term GPA"][-len(term) :], term["First-term GPA"])
+
+
+@pytest.mark.parametrize("cohort", [True, False])
+def test_reused_ids_never_change_the_history(history, term, cohort):
+    past = open_dataset(*ME).roll.past["First-term GPA"].tolist()
+    term["Student ID"] = history["Student ID"][: len(term)]
+    assert retention.score(term if cohort else term.drop(columns="Cohort")).attrs["flagged"] == int(0.15 * len(term))
+    roll = open_dataset(*ME).roll
+    np.testing.assert_array_equal(roll.past["First-term GPA"], past)
+    assert len(roll.current) == len(term)
+
+
+@pytest.mark.parametrize("cohort", [True, False])
+def test_a_placeholder_outcome_in_a_new_term_is_not_believed(history, term, cohort):
+    retention.score((term if cohort else term.drop(columns="Cohort")).assign(**{STATUS: "Returned"}))
+    assert (len(open_dataset(*ME).roll.past), len(open_dataset(*ME).roll.current)) == (len(history), len(term))
+
+
+def test_in_a_full_export_only_current_students_are_flagged(college):
+    scored = retention.score(college)
+    assert len(scored) == len(college)
+    assert set(college.loc[scored["flagged"], STATUS]) == {""}
+
+
+def test_retraining_and_changing_the_schema_keep_the_roster(history, term):
+    retention.score(term)
+    train(history.iloc[5:], use=True)
+    assert retention.score()["Student ID"].tolist() == term["Student ID"].tolist()
+    dataset = open_dataset(*ME)
+    choices = dataset.schema.to_choices() | {"categorical": ["Credits attempted"]}
+    current = stage_schema_change(dataset, choices).roll.current
+    assert current["Credits attempted"].tolist() == term["Credits attempted"].astype(str).tolist()
+
+
+def test_a_line_changes_nothing_until_it_is_published(term):
+    flagged = retention.score(term)["flagged"].sum()
+    assert retention.threshold(capacity=7)["current_flagged"] == 7
+    assert retention.score()["flagged"].sum() == flagged
+    retention.threshold(capacity=7, publish=True)
+    assert retention.score()["flagged"].sum() == retention.score(term.iloc[:100])["flagged"].sum() == 7
