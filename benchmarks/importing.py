@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from pathlib import Path
 from statistics import median
 
@@ -14,6 +15,7 @@ from retention.workflows.projects import LOCAL_USER
 
 
 def run() -> None:
+    warnings.simplefilter("ignore", pd.errors.DtypeWarning)
     path = Path(os.environ["RETENTION_HOME"]) / "simulated.csv"
     for students in (50_000, 500_000):
         simulate_college(students, noise_columns=50 - simulate_college(1).shape[1]).to_csv(path, index=False)

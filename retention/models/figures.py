@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from retention.tables.strength import bins, rates, strength
+from retention.tables.strength import bins, enough_rows, rates, strength
 from retention.wording import listed
 
 
@@ -118,7 +118,8 @@ def _best_column(
     """The baseline: in each training part, the strongest column and its rates of leaving."""
     risk, chosen = np.full(len(left), np.nan), []
     for learn, test in splits:
-        name = max(frame, key=lambda name: strength(bins(frame[name][learn]), left[learn]))
+        rows = np.flatnonzero(learn)[enough_rows(left[learn])]
+        name = max(frame, key=lambda name: strength(bins(frame[name].iloc[rows]), left[rows]))
         codes = bins(frame[name], learn)
         risk[test] = rates(codes[learn], left[learn], codes.max() + 1)[codes[test]]
         chosen.append(name)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import fields
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
 from uuid import uuid4
@@ -28,7 +28,8 @@ def save(suffix: str, write: Callable[[IO[bytes]], object]) -> str:
 
 
 def save_frame(frame: pd.DataFrame) -> str:
-    return save("parquet", frame.to_parquet)
+    words = [name for name, values in frame.items() if values.dtype == "category"]
+    return save("parquet", partial(frame.to_parquet, use_dictionary=words, write_statistics=False))
 
 
 def load_frame(name: str) -> pd.DataFrame:

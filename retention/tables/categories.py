@@ -29,14 +29,15 @@ def read_categories(cells: pd.Series, known: Iterable[str] = ()) -> pd.Series:
 
 def read_ids(cells: pd.Series) -> pd.Series:
     """IDs exactly as written, less what a spreadsheet adds: 123.0 for 123, or ="007" to guard the zeros."""
+    if not cells.str.contains("[.,=]").any():
+        return cells.mask(is_missing(cells))
     rounded = cells.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")
     if rounded.any():
         raise InputError(
             f'In "{cells.name}", the ID "{cells[rounded].iloc[0]}" on row {rounded.idxmax()} has been rounded by '
             "a spreadsheet. Export the file again with that column formatted as text."
         )
-    if cells.str.contains(".", regex=False).any() and cells.str.fullmatch(r"(?:\d+(?:\.0+)?)?").all():
+    if cells.str.fullmatch(r"(?:\d+(?:\.0+)?)?").all():
         cells = cells.str.replace(r"\.0+$", "", regex=True)
-    if cells.str.startswith('="').any():
-        cells = cells.str.replace(r'^="(.*)"$', r"\1", regex=True)
+    cells = cells.str.replace(r'^="(.*)"$', r"\1", regex=True)
     return cells.mask(is_missing(cells))

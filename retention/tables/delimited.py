@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import islice
 
 import chardet
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -24,13 +25,17 @@ def read_delimited(data: bytes) -> tuple[pd.DataFrame, str, list[str]]:
     encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)["encoding"]
     if encoding is None:
         raise InputError("It is not a table. Use CSV, TSV, xlsx, xls, ods, Parquet, SPSS or Stata.")
-    text = data.decode(encoding)
-    if re.match(r'\s*(<(\?xml|!doctype|html|table)|%PDF|\{\s*"|\[\s*\{)', text[:200], re.IGNORECASE):
+    data = data.decode(encoding).encode()
+    head = data[:_HEAD].decode(errors="ignore")
+    if re.match(r'\s*(<(\?xml|!doctype|html|table)|%PDF|\{\s*"|\[\s*\{)', head, re.IGNORECASE):
         raise InputError("It is a web page, PDF, XML or JSON, not a table. Save it as CSV or xlsx.")
-    separator, width = _separator(text[:_HEAD])
-    check_size(rows=max(text.count("\n"), text.count("\r")) - 1, columns=width)
-    grid, short = _parse(text, separator, width)
-    _check_quotes(grid, text, separator)
+    separator, width = _separator(head)
+    lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n" if "\n" in head else "\r")))
+    lines += data[-1:] not in b"\r\n"
+    check_size(rows=lines - 1, columns=width)
+    grid, short = _parse(data, separator, width)
+    if lines > len(grid):
+        _check_quotes(grid, separator)
     notes = [
         f"{count(len(short), 'row')} ended early (row {listed(short)}). The cells that are absent were "
         "taken to be the last ones, and read as gaps."
@@ -64,7 +69,7 @@ def _separator(head: str) -> tuple[str, int]:
     return best[2], min(best[3], MAX_COLUMNS + 1)
 
 
-def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, list[int]]:
+def _parse(data: bytes, separator: str, width: int, threads: bool = True) -> tuple[pd.DataFrame, list[int]]:
     uneven: dict[int, list[str]] = {}
 
     def keep_uneven(row: pyarrow.csv.InvalidRow) -> str:
@@ -72,17 +77,22 @@ def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, list[in
         return "skip"
 
     names = [str(place) for place in range(width)]
-    grid = pyarrow.csv.read_csv(
-        pa.BufferReader(text.encode()),
-        # Arrow numbers the uneven rows only when it reads on one thread.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**26),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=keep_uneven
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    ).to_pandas()
+    options = {"newlines_in_values": True, "ignore_empty_lines": False}
+    try:
+        grid = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=2**24),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, invalid_row_handler=None if threads else keep_uneven, **options
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        ).to_pandas()
+    except pa.ArrowInvalid:
+        if not threads:
+            raise
+        return _parse(data, separator, width, threads=False)  # Arrow numbers uneven rows only on one thread.
     grid.index = pd.RangeIndex(1, len(grid) + len(uneven) + 1).difference(list(uneven))
-    if f'{separator} "' in text[:_HEAD]:
+    if f'{separator} "'.encode() in data[:_HEAD]:
         grid = grid.apply(lambda cells: cells.str.replace(r'^ +"(.*)"$', r"\1", regex=True))
     if not uneven:
         return grid, []
@@ -100,10 +110,8 @@ def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, list[in
     return pd.concat([grid, rest]).sort_index(), short
 
 
-def _check_quotes(grid: pd.DataFrame, text: str, separator: str) -> None:
+def _check_quotes(grid: pd.DataFrame, separator: str) -> None:
     """An unclosed quote swallows the rows below it, which would otherwise vanish unnoticed."""
-    if max(text.count("\n"), text.count("\r")) <= len(grid) - (text[-1:] not in "\r\n"):
-        return
     whole_row = rf"[\r\n](?:[^\r\n{separator}]*[{separator}]){{{min(max(grid.shape[1] - 1, 2), 500)}}}"
     for _, cells in grid.items():
         swallowed = cells.str.contains(whole_row)

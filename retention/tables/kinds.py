@@ -16,11 +16,13 @@ def guess_kind(name: str, sample: pd.Series) -> str:
     >>> guess_kind("school", pd.Series(["060515", "470075"] * 5))
     'category'
     """
-    counts = sample.value_counts()
+    counts = sample.value_counts(sort=False)
     counts = counts[~counts.index.str.lower().isin(NO_NUMBER)]
     if counts.empty:
         return "category" if sample.ne("").any() and sample.str.lower().eq("none").any() else "number"
     values, filled = pd.Series(counts.index, name=name), counts.sum()
+    if values.str.fullmatch(r"-?(?:0|[1-9]\d{0,3})\.\d+").all() and not mentions(name, vocabulary.CODE):
+        return "number"  # The commonest case, and one that needs none of the slower checks.
 
     def share(found: pd.Series) -> float:
         return counts.to_numpy()[found.to_numpy()].sum() / filled

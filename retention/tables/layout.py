@@ -81,7 +81,8 @@ def other_rows(cells: pd.DataFrame, header: list[str], decimal: str) -> dict[str
     at_end = labelled.index >= cells.index[-3:][0]
     totals = labelled.index[rare & (labelled.eq("").any(axis=1) | (at_end & (len(labelled) <= 3)))]
     found["is a note below the table"] = _footer(cells).difference(totals)
-    body = cells.drop(totals.union(found["is a note below the table"])) if cells.shape[1] > 1 else cells
+    taken = totals.union(found["is a note below the table"])
+    body = cells.drop(taken) if len(taken) else cells
     found["holds totals"] = totals.union(body.index[-1:]) if _sums_the_rest(body, decimal) else totals
     found["holds units"] = cells.index[:1] if _is_units(cells.iloc[:200]) else cells.index[:0]
     return found

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from retention.errors import InputError
-from retention.tables.text import MISSING, arrow
+from retention.tables.text import MISSING
 
 NO_NUMBER = (*MISSING, "none", "unknown", "not available", "not applicable")
-_GAPS = pa.array(sorted({case(word) for word in NO_NUMBER for case in (str, str.upper, str.title)} | {"NaN"}))
+_GAPS = {case(word) for word in NO_NUMBER for case in (str, str.upper, str.title)}
 _SIGNS = r"(?i)[%$€£¥₹₩₽₺₪]|\b(?:usd|eur|gbp|cad|aud|chf|brl|mxn|inr|kr|zł)\b|^(?:r|us|c|a|nz)\$"
 _POINT = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?|[+-]?[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d*)?"
 _COMMA = r"[+-]?(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d{1,2})?|[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"
@@ -19,7 +19,7 @@ _COMMA = r"[+-]?(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d{1,2})?|[+-]?[1-9]\d{0,2}(?:\.\d{
 
 def _bare(cells: pd.Series) -> pd.Series:
     """Without currency and percent signs, spaces between thousands, or an accountant's brackets."""
-    text = pc.utf8_normalize(arrow(cells), "NFKC")
+    text = pc.utf8_normalize(pa.array(cells), "NFKC")
     for pattern, replacement in (
         ("[−–]", "-"),
         (_SIGNS, ""),
@@ -55,8 +55,12 @@ def read_numbers(cells: pd.Series, decimal: str) -> tuple[pd.Series, pd.Series]:
     """
     if decimal == ".":
         with suppress(pa.ArrowInvalid):
-            text = arrow(cells)
-            plain = pc.if_else(pc.is_in(text, _GAPS), None, text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            text = pa.array(cells)
+            # The regular expressions below cost many times what a cast does, and most columns do not need them.
+            spelled = set(cells.iloc[:: len(cells) // 300 + 1]) & (_GAPS - {""})
+            gaps = pc.is_in(text, pa.array(_GAPS)) if spelled else pc.equal(pc.binary_length(text), 0)
+            text = pc.if_else(gaps, None, text) if pc.any(gaps).as_py() else text
+            plain = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
             if not (np.abs(plain) > 1e30).any():
                 return pd.Series(plain, index=cells.index, name=cells.name), cells.iloc[:0]
     codes, distinct = pd.factorize(cells)
@@ -71,7 +75,7 @@ def _read_distinct(written: pd.Series, decimal: str) -> np.ndarray:
 
     def reading(pattern: str, thousands: str) -> np.ndarray:
         digits = text.where(text.str.fullmatch(pattern)).str.replace(thousands, "").str.replace(",", ".")
-        return arrow(digits.str.lstrip("+")).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        return pa.array(digits.str.lstrip("+")).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
     point, comma = reading(_POINT, ","), reading(_COMMA, ".")
     differ = np.abs(point - comma) > 0

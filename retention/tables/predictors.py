@@ -10,6 +10,7 @@ from retention.tables.cohorts import cohort_starts
 from retention.tables.leaks import all_left, leak
 from retention.tables.schema import Schema
 from retention.tables.standing import Roll
+from retention.tables.strength import enough_rows
 from retention.wording import count, quoted
 
 FEWEST_OF_EACH = 15
@@ -57,6 +58,7 @@ def select_predictors(roll: Roll, unreadable: dict[str, str], as_of: str = "") -
         raise InputError(f'There is no checkpoint "{as_of}". {known}')
     checkpoint = as_of or checkpoint_reached(current if len(current) else past, schema)
     set_aside, guarded, questions = {}, [], []
+    sample = enough_rows(left)
     for name, column in schema.columns.items():
         if name == schema.outcome:
             continue
@@ -68,7 +70,9 @@ def select_predictors(roll: Roll, unreadable: dict[str, str], as_of: str = "") -
             set_aside[name] = reason
         elif column.keep or left.all() or not left.any():
             continue
-        elif reason := leak(values, left, schema.outcome) or _too_late(values, past, current, schema):
+        elif reason := leak(values.iloc[sample], left[sample], schema.outcome) or _too_late(
+            values, past, current, schema
+        ):
             set_aside[name] = reason
             guarded.append(name)
         else:
@@ -145,6 +149,8 @@ def _too_late(values: pd.Series, past: pd.DataFrame, current: pd.DataFrame, sche
 
 def newly_empty(name: str, past: pd.DataFrame, new: pd.DataFrame, campus: str, down_to: float) -> bool:
     """Whether far fewer new rows are filled than their campuses' past rows would lead one to expect."""
+    if new[name].notna().mean() > down_to:
+        return False
     filled = past[name].notna()
     expected = np.full(len(new), filled.mean())
     if campus and campus != name and len(new):

@@ -1,5 +1,6 @@
 """The one path by which every table enters the product."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from retention.tables.layout import name_columns, other_rows, split_header
 from retention.tables.limits import check_size
 from retention.tables.numbers import decimal_mark
 from retention.tables.table import Source, Table
+from retention.tables.text import stripped
 from retention.wording import listed
 
 
@@ -38,7 +40,8 @@ def frame_table(frame: pd.DataFrame, name: str = "DataFrame") -> Table:
 
 
 def _table(name: str, grid: Grid) -> Table:
-    columns = [cells.str.strip() for _, cells in grid.cells.items()]
+    with ThreadPoolExecutor() as pool:
+        columns = list(pool.map(stripped, (cells for _, cells in grid.cells.items())))
     if not columns:
         raise InputError("It has no columns. Export it again.")
     cells = pd.concat(columns, axis=1, ignore_index=True)

@@ -1,6 +1,7 @@
 """Decides for each row whether it is trained on, scored or set aside."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -33,15 +34,15 @@ class Roll:
     cohorts: list[str]  # Earliest first.
     notes: list[str]
 
-    @property
+    @cached_property
     def past(self) -> pd.DataFrame:
         return self.rows[self.standing.isin([LEFT, STAYED])]
 
-    @property
+    @cached_property
     def current(self) -> pd.DataFrame:
         return self.rows[self.standing == CURRENT]
 
-    @property
+    @cached_property
     def left(self) -> np.ndarray:
         """For each past student, whether they left."""
         return (self.standing[self.standing.isin([LEFT, STAYED])] == LEFT).to_numpy()

@@ -4,6 +4,12 @@ import numpy as np
 import pandas as pd
 
 
+def enough_rows(left: np.ndarray) -> np.ndarray | slice:
+    """As many rows as it takes to judge a column: 50,000, and more where leavers are rare."""
+    wanted = max(50_000, int(2000 / max(left.mean(), 1e-9))) if len(left) else 0
+    return slice(None) if wanted >= len(left) else np.sort(np.random.default_rng(1).permutation(len(left))[:wanted])
+
+
 def bins(values: pd.Series, learn_from: np.ndarray | slice = slice(None)) -> np.ndarray:
     """A code for each level or range of values; 0 for a gap."""
     if isinstance(values.dtype, pd.CategoricalDtype):

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -71,6 +72,8 @@ def is_missing(cells: pd.Series) -> pd.Series:
     return cells.str.lower().isin(MISSING)
 
 
-def arrow(cells: pd.Series) -> pa.Array:
-    array = pa.array(cells)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+def stripped(cells: pd.Series) -> pd.Series:
+    """Most columns hold no space at all, which their bytes show far faster than stripping each cell would."""
+    buffers = [chunk.buffers()[2] for chunk in pa.chunked_array(pa.array(cells)).chunks]
+    plain = all(np.frombuffer(buffer or b"", np.int8).min(initial=127) > ord(" ") for buffer in buffers)
+    return cells if plain else cells.str.strip()
