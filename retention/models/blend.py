@@ -28,8 +28,8 @@ class Blend(ClassifierMixin, BaseEstimator):
             learning_rate=0.07,
             reg_lambda=30,
             subsample=0.8,
-            colsample_bynode=0.25,
-            max_bin=128,
+            colsample_bynode=0.2,
+            max_bin=64,
             n_jobs=1,  # The folds already run side by side.
             random_state=self.random_state,
         ).fit(X, y, sample_weight=sample_weight)

@@ -11,7 +11,7 @@ from retention.tables.text import fold
 _RARE = 10  # Levels with fewer students are pooled.
 _MOST_ONE_HOT = 50
 _FEWEST_TO_ENCODE = 6
-_SMOOTHING = 20
+_SMOOTHING = 50
 _MOST_RATIOS = 12
 
 
@@ -62,11 +62,11 @@ class Preparation:
             elif common and len(counts) <= _MOST_ONE_HOT:
                 columns.append((np.where((codes < 0) | (codes >= common), common, codes), owner, common))
             if len(counts) >= _FEWEST_TO_ENCODE:
-                rates = (
-                    np.append(self.rates[name], self.base_rate)[codes] if left is None else _cross_fitted(codes, left)
-                )
-                # A training row counts the others at its level, as a new row does.
-                others = np.append(counts, 0)[codes] - (left is not None and len(counts) > _MOST_ONE_HOT)
+                rates, others = np.append(self.rates[name], self.base_rate)[codes], np.append(counts, 0)[codes]
+                # Beside one-hot columns, a rate only puts the levels in order, and cross-fitting it would tell a
+                # learner the fold. Without them, a training row must see just the other rows, as a new row does.
+                if left is not None and len(counts) > _MOST_ONE_HOT:
+                    rates, others = _cross_fitted(codes, left), others - 1
                 columns += [(rates, owner, 0), (np.log1p(others), owner, 0)]
         for part, whole in self.ratios:
             share = frame[part] / frame[whole].where(frame[whole] > 0)
@@ -122,9 +122,9 @@ def _rates(codes: np.ndarray, left: np.ndarray, size: int) -> np.ndarray:
 def _cross_fitted(codes: np.ndarray, left: np.ndarray) -> np.ndarray:
     """Each row's rate comes from other rows, or a learner would read its outcome straight off it."""
     part = np.empty(len(codes), dtype=int)
-    part[np.lexsort((np.random.default_rng(len(codes)).permutation(len(codes)), left))] = np.arange(len(codes)) % 5
+    part[np.lexsort((np.random.default_rng(len(codes)).permutation(len(codes)), left))] = np.arange(len(codes)) % 3
     encoded = np.empty(len(codes))
-    for held_out in (part == number for number in range(5)):
+    for held_out in (part == number for number in range(3)):
         encoded[held_out] = _rates(codes[~held_out], left[~held_out], codes.max() + 1)[codes[held_out]]
     return encoded
 
