@@ -5,6 +5,7 @@ import streamlit as st
 from retention.ui import data_tasks, session
 from retention.ui.display import day, say
 from retention.ui.health_report import show_health
+from retention.ui.source_tasks import show_sources
 from retention.workflows.projects import DEMO
 
 
@@ -17,11 +18,12 @@ def health() -> None:
 tasks = {
     "Health": health,
     "New term": data_tasks.new_term,
+    "Logs and surveys": show_sources,
     "Columns": data_tasks.edit_columns,
     "Replace the history": data_tasks.replace_history,
     "New project": data_tasks.new_project,
 }
-names = ["New project", "Health"] if session.project() == DEMO else list(tasks)
+names = ["New project", "Health", "Logs and surveys"] if session.project() == DEMO else list(tasks)
 key = f"data task {session.project()}"
 st.session_state[key] = st.session_state.pop("next data task", None) or st.session_state.get(key, names[0])
 tasks[st.segmented_control("Task", names, key=key, required=True, label_visibility="collapsed") or names[0]]()

@@ -12,6 +12,7 @@ from retention.workflows.thresholds import gather_evidence
 
 scores = session.scores()
 figures, students, flagged = scores.version.figures, len(scores.rows), int(scores.flagged.sum())
+as_of = f", as of {scores.version.checkpoint}" if scores.version.checkpoint else ""
 _, publication = published(session.actor(), session.project())
 
 if scores.current:
@@ -22,7 +23,7 @@ else:
         "lead",
     )
 say(
-    f"From data imported on {day(scores.data_date)}, scored by version {scores.version.number} of the model.",
+    f"From data imported on {day(scores.data_date)}, scored by version {scores.version.number} of the model{as_of}.",
     "aside",
 )
 if overruled := [change.text for change in scores.changes if change.stops]:

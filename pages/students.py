@@ -1,14 +1,16 @@
 """Whom to contact, and why."""
 
+from itertools import cycle
+
 import streamlit as st
 
-from retention.charts.student import waterfall
+from retention.charts.student import waterfall, weekly
 from retention.tables.students import identities
 from retention.ui import session
 from retention.ui.display import chart, day, download, notice, points, say
 from retention.ui.student_table import choose_student, filter_students
-from retention.wording import count
-from retention.workflows.advising import explain_student, student_list, with_reasons
+from retention.wording import capitalised, count
+from retention.workflows.advising import explain_student, student_list, weekly_activity, with_reasons
 from retention.workflows.projects import DEMO
 
 actor, project, scores = session.actor(), session.project(), session.scores()
@@ -54,5 +56,11 @@ with st.container(border=True, key="student"):
             st.subheader(heading, anchor=False)
             points(predictors.loc[chosen, "reason"].head(3).tolist() or ["Nothing in the data."])
     st.caption("These go with leaving among past students. They need not be the cause for this one, so ask.")
+    if activity := weekly_activity(scores, student):
+        st.subheader("Week by week", anchor=False)
+        for slot, (source, weeks) in zip(cycle(st.columns(min(3, len(activity)))), activity.items()):
+            with slot:
+                say(capitalised(source))
+                chart(weekly(weeks), f"weekly {source}")
     st.subheader("How the score adds up", anchor=False)
     chart(waterfall(predictors, explanation.base, explanation.log_odds), "waterfall")

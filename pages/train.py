@@ -5,13 +5,12 @@ import streamlit as st
 
 from retention.models.learners import LEARNERS
 from retention.models.recipe import IMBALANCE, Recipe
-from retention.tables.predictors import check_enough
 from retention.ui import session
 from retention.ui.display import day, notice, say
 from retention.ui.model_report import show_model
 from retention.wording import count
 from retention.workflows import jobs
-from retention.workflows.versions import Version, find_in_use, list_versions, put_into_use, versions_in_use
+from retention.workflows.versions import Version, companions, find_in_use, list_versions, put_into_use, versions_in_use
 
 actor, project, dataset = session.actor(), session.project(), session.dataset()
 
@@ -26,7 +25,7 @@ def follow_job() -> None:
     st.button("Cancel", on_click=jobs.cancel_job, args=(actor, project))
 
 
-def choose_recipe() -> Recipe:
+def choose_recipe() -> tuple[Recipe, list[str]]:
     first, second = st.columns(2)
     learner = first.selectbox("Learner", LEARNERS)
     first.caption(LEARNERS[learner].summary)
@@ -36,26 +35,31 @@ def choose_recipe() -> Recipe:
     if imbalance == "smote":
         multiple = first.slider("Multiply the leavers by", 2, 15, multiple)
         neighbours = second.slider("Neighbours", 1, 10, neighbours)
-    points = dataset.schema.checkpoints
-    as_of = (
-        first.selectbox("Use what is known as of", points, points.index(dataset.selection.checkpoint)) if points else ""
-    )
-    return Recipe(learner, imbalance, multiple, neighbours, as_of=as_of)
+    as_of = None
+    if dataset.checkpoints:
+        usual = "Every checkpoint" if dataset.sources else "The latest reached"
+        as_of = first.selectbox("Use what is known as of", dataset.checkpoints, None, placeholder=usual)
+    return Recipe(learner, imbalance, multiple, neighbours), [as_of] if as_of else []
 
 
 def offer_training() -> None:
-    health, predictors = dataset.health, dataset.selection.predictors
-    say(
-        f"Learns from {count(health.left + health.stayed, 'past student')} ({health.left:,} left, "
-        f"{health.stayed:,} stayed) "
-        f"and {count(len(predictors), 'predictor')}. The defaults suit most colleges."
-    )
+    health = dataset.health
+    students = f"{count(health.left + health.stayed, 'past student')} ({health.left:,} left, {health.stayed:,} stayed)"
+    if dataset.sources:
+        say(
+            f"Learns from {students} and their behaviour, with a model for each of {len(dataset.checkpoints)} "
+            "checkpoints."
+        )
+    else:
+        say(
+            f"Learns from {students} and {count(len(dataset.selection.predictors), 'predictor')}. The "
+            "defaults suit most colleges."
+        )
     button, options = st.columns([1, 4])
     with options.expander("Options"):
-        recipe = choose_recipe()
+        recipe, checkpoints = choose_recipe()
     if button.button("Train a model", type="primary", width="stretch"):
-        check_enough(dataset.roll, dataset.select(recipe.as_of))
-        jobs.start_training(actor, project, recipe)
+        jobs.start_training(actor, project, recipe, checkpoints)
         st.rerun()
 
 
@@ -84,7 +88,7 @@ if versions:
         if action.button("Put this version into use"):
             put_into_use(actor, project, version.number)
             session.announce(f"Version {version.number} is now in use.")
-        serving = find_in_use(actor, project, dataset.roll)
+        serving = find_in_use(actor, project, dataset, dataset.reached)
         notice(
             f"Advisors still see version {serving.number}, whose AUC is {serving.figures.auc:.3f}."
             if serving
@@ -93,7 +97,7 @@ if versions:
     else:
         with action:
             session.link("threshold", "Next: choose whom to flag")
-    show_model(version)
+    show_model(version, companions(actor, project, version))
     if len(versions) > 1:
         with st.expander("All versions"):
             rows = [

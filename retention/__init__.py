@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from retention.library import InputError, clusters, score, simulate_college, threshold, train
+    from retention.library import InputError, clusters, features, log, score, simulate_college, survey, threshold, train
 
-__all__ = ["InputError", "clusters", "score", "simulate_college", "threshold", "train"]
+__all__ = ["InputError", "clusters", "features", "log", "score", "simulate_college", "survey", "threshold", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,13 +9,15 @@ import pandas as pd
 from retention.demo.college import simulate_college
 from retention.errors import InputError
 from retention.models.recipe import Recipe
+from retention.signals.log_files import frame_log, open_log, table_log
+from retention.signals.sources import SourceFile
 from retention.tables.reading import frame_table, open_file, read_table
 from retention.tables.schema import load_choices
 from retention.tables.table import Table
 from retention.workflows import commands
 from retention.workflows.projects import LOCAL_USER
 
-__all__ = ["InputError", "clusters", "score", "simulate_college", "threshold", "train"]
+__all__ = ["InputError", "clusters", "features", "log", "score", "simulate_college", "survey", "threshold", "train"]
 Data: TypeAlias = pd.DataFrame | str | Path
 
 
@@ -28,22 +30,41 @@ def train(
     seed: int = 0,
     as_of: str = "",
     use: bool = False,
+    sources: Sequence[SourceFile] = (),
     **columns: Any,
 ) -> commands.Result:
     """Imports the data and trains a model. `columns` are a schema's settings, such as `outcome` and `left`."""
-    if not data:
-        raise InputError("Give a file or a DataFrame to train on.")
-    recipe = Recipe(learner, imbalance, seed=seed, as_of=as_of)
-    return commands.train(
-        LOCAL_USER, project, _tables(data), load_choices(schema, columns), recipe, use, lambda *_: None
-    )
+    choices, recipe = load_choices(schema, columns), Recipe(learner, imbalance, seed=seed)
+    return commands.train(LOCAL_USER, project, _tables(data), choices, recipe, sources=sources, as_of=as_of, use=use)
 
 
-def score(*data: Data, project: str = "default", force: bool = False) -> pd.DataFrame:
+def score(
+    *data: Data,
+    project: str = "default",
+    sources: Sequence[SourceFile] = (),
+    cohort_starts: dict[str, str] | None = None,
+    force: bool = False,
+) -> pd.DataFrame:
     """Each student's risk, flag and reasons. The frame's `attrs` hold the counts and notes."""
-    students, result = commands.score(LOCAL_USER, project, _tables(data), force)
+    students, result = commands.score(LOCAL_USER, project, _tables(data), sources, cohort_starts or {}, force)
     students.attrs = result
     return students
+
+
+def log(data: Data, student: str | Sequence[str] = (), **settings: Any) -> SourceFile:
+    """A log of events or ties, for `train`, `score` or `features`."""
+    opened = frame_log(data) if isinstance(data, pd.DataFrame) else open_log(data)
+    return SourceFile(opened, False, {"student": [student] if isinstance(student, str) else student, **settings})
+
+
+def survey(data: Data, student: str = "", **settings: Any) -> SourceFile:
+    """A survey, for `train` or `score`."""
+    return SourceFile(table_log(_tables([data])[0]), True, {"student": [student] if student else [], **settings})
+
+
+def features(source: SourceFile, *, start: str = "", days: int | None = None) -> pd.DataFrame:
+    """One row for each student in a log."""
+    return commands.features(source, start, days)[0]
 
 
 def threshold(

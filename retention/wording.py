@@ -42,3 +42,7 @@ def figure(value: float) -> str:
     if abs(value) >= 1000:
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
     return f"{value:.2g}" if 0 < abs(value) < 0.1 else f"{round(value, 2 if abs(value) < 100 else 1) + 0:g}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

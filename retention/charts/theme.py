@@ -31,3 +31,7 @@ def label_rows(figure: go.Figure, labels: list[str]) -> go.Figure:
         showgrid=False,
         zeroline=False,
     )
+
+
+def with_legend(figure: go.Figure) -> go.Figure:
+    return figure.update_layout(showlegend=True, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"})

@@ -70,13 +70,22 @@ def describe_training(result: Result) -> list[str]:
         f"AUC {result['auc']:.3f} ({result['auc_low']:.3f} to {result['auc_high']:.3f}); "
         f'the best single column, "{result["best_column"]}", gives {result["best_column_auc"]:.3f}.',
         f"Mean risk {result['mean_risk']:.1%}, against {result['tested_left'] / result['tested']:.1%} who left.",
+        *(
+            f"  {row['checkpoint']}: AUC {row['auc']:.3f}"
+            + "".join(
+                f", {family} alone {row[family]:.3f}" for family in ("institutional", "engagement") if family in row
+            )
+            for row in result["checkpoints"]
+            if result["checkpoints"][1:]
+        ),
         f"Version {result['version']} {use}",
     ]
 
 
 def describe_scoring(result: Result) -> list[str]:
+    as_of = f" (as of {result['checkpoint']})" if result["checkpoint"] else ""
     return [
-        f"Scored {count(result['scored'], 'student')} with version {result['version']}, "
+        f"Scored {count(result['scored'], 'student')} with version {result['version']}{as_of}, "
         f"and flagged {result['flagged']:,} ({result['policy']}).",
         *(
             f"  {count(number, 'row')} set aside: {reason}."
@@ -112,6 +121,14 @@ def describe_clusters(result: Result) -> list[str]:
             f"{percent(row['dropout_rate'])}. {row['description']}."
             for row in result["clusters"]
         ),
+    ]
+
+
+def describe_features(result: Result) -> list[str]:
+    start = f" from {result['start']}" if result.get("start") else ""
+    return [
+        f"{count(result['features'], 'feature')} for {count(result['students'], 'student')}, over "
+        f"{count(result['days'], 'day')}{start}."
     ]
 
 

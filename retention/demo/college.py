@@ -26,13 +26,16 @@ CHOICES: Choices = {
     "campus": "Campus",
     "advisor": "Advisor",
 }
+HIDDEN = ["prepared", "money", "belonging", "leaves"]
 
 
 def simulate_college(students: int = 7200, seed: int = 0, noise_columns: int = 0) -> pd.DataFrame:
-    """Five closed cohorts and a current one, at the end of their first term. About 12% leave.
+    """Five closed cohorts and a current one, at the end of their first term. About 12% leave."""
+    return simulate_people(students, seed, noise_columns).drop(columns=HIDDEN)
 
-    Three hidden traits (preparation, money and belonging) drive both the records and the outcome.
-    """
+
+def simulate_people(students: int = 7200, seed: int = 0, noise_columns: int = 0) -> pd.DataFrame:
+    """The records, the three hidden traits that drive them, and whether each student leaves."""
     rng = np.random.default_rng(seed)
 
     def normal(mean: float | np.ndarray = 0, spread: float = 1) -> np.ndarray:
@@ -81,6 +84,7 @@ def simulate_college(students: int = 7200, seed: int = 0, noise_columns: int = 0
         ["Grant", "Scholarship", "Loan"],
         "None",
     )
+    leaves = chance(log_odds)
     college = {
         "Student ID": pd.Series(np.arange(1, students + 1)).astype("str").str.zfill(7).radd("SIM"),
         "Cohort": np.array(COHORTS)[cohort],
@@ -103,6 +107,7 @@ def simulate_college(students: int = 7200, seed: int = 0, noise_columns: int = 0
         "First-term GPA": with_gaps(gpa, 0.01),
         "Attendance (%)": with_gaps(attendance, 0.03),
         "Weekly logins": rng.poisson(np.exp(2.2 + 0.3 * belonging)),
-        "Second-year status": np.where(cohort == len(COHORTS) - 1, "", np.where(chance(log_odds), "Left", "Returned")),
+        "Second-year status": np.where(cohort == len(COHORTS) - 1, "", np.where(leaves, "Left", "Returned")),
     }
+    college |= dict(zip(HIDDEN, (prepared, money, belonging, leaves), strict=True))
     return pd.DataFrame(college | {f"Noise {number + 1}": normal().round(3) for number in range(noise_columns)})

@@ -34,8 +34,8 @@ class Fit:
         return self.preparation.expand(self.preparation.encode(frame))
 
 
-def fit(frame: pd.DataFrame, left: np.ndarray, recipe: Recipe) -> Fit:
-    preparation, compact = prepare(frame, left)
+def fit(frame: pd.DataFrame, left: np.ndarray, recipe: Recipe, from_logs: Sequence[str] = ()) -> Fit:
+    preparation, compact = prepare(frame, left, from_logs)
     compact, left, weights = rebalance(compact, left, preparation.widths > 0, recipe)
     estimator = find_learner(recipe.learner).build(recipe.seed)
     return Fit(recipe.learner, preparation, estimator.fit(preparation.expand(compact), left, sample_weight=weights))

@@ -1,5 +1,6 @@
 """Turns predictors into the numbers that learners take. All of it is learned from the training part."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -23,6 +24,7 @@ class Preparation:
     """
 
     names: list[str]
+    dropped: list[str]
     levels: dict[str, np.ndarray]  # Folded spellings, commonest first.
     counts: dict[str, np.ndarray]
     rates: dict[str, np.ndarray]
@@ -52,6 +54,8 @@ class Preparation:
     def _columns(self, frame: pd.DataFrame, left: np.ndarray | None = None) -> tuple[np.ndarray, list[int], list[int]]:
         columns: list[tuple[np.ndarray, int, int]] = []
         for owner, name in enumerate(self.names):
+            if name in self.dropped:
+                continue
             if name not in self.levels:
                 columns.append((frame[name].to_numpy(), owner, 0))
                 continue
@@ -79,7 +83,7 @@ class Preparation:
         return np.hstack([np.where(gaps, self.medians, columns), gaps[:, self.gappy]])[:, self.varying]
 
 
-def prepare(frame: pd.DataFrame, left: np.ndarray) -> tuple[Preparation, np.ndarray]:
+def prepare(frame: pd.DataFrame, left: np.ndarray, from_logs: Sequence[str] = ()) -> tuple[Preparation, np.ndarray]:
     """Learns the preparation, and gives the training rows' compact matrix."""
     levels, counts, rates = {}, {}, {}
     for name, values in frame.items():
@@ -90,7 +94,10 @@ def prepare(frame: pd.DataFrame, left: np.ndarray) -> tuple[Preparation, np.ndar
             levels[name], counts[name] = keys[order], tally[order]
             rates[name] = _rates(_codes(values, levels[name]), left, len(order))
     unset = np.zeros(0)
-    learned = Preparation(list(frame), levels, counts, rates, _ratios(frame), float(left.mean()), *[unset] * 5)
+    # In a user's own column a rare flag can be the strongest sign. Among hundreds made from a log, it is noise.
+    dropped = [name for name in from_logs if _commonest_share(frame[name].to_numpy()) > 0.9]
+    ratios = _ratios(frame.drop(columns=from_logs))
+    learned = Preparation(list(frame), dropped, levels, counts, rates, ratios, float(left.mean()), *[unset] * 5)
     columns, owners, widths = learned._columns(frame, left)
     learned.gappy = np.isnan(columns).any(axis=0)
     learned.medians = pd.DataFrame(columns[:: len(columns) // 50_000 + 1]).median().fillna(0).to_numpy(np.float32)
@@ -101,6 +108,10 @@ def prepare(frame: pd.DataFrame, left: np.ndarray) -> tuple[Preparation, np.ndar
     learned.owners = np.append(owners, np.array(owners)[learned.gappy])[learned.varying]
     learned.widths = np.append(widths, np.ones(learned.gappy.sum(), dtype=int))[learned.varying]
     return learned, compact[:, learned.varying]
+
+
+def _commonest_share(values: np.ndarray) -> float:
+    return np.unique(values, return_counts=True)[1].max() / len(values)
 
 
 def _keys(values: pd.Series) -> np.ndarray:

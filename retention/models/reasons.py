@@ -42,33 +42,65 @@ def _reasons(rows: pd.DataFrame, name: str, schema: Schema, typical: Typical) ->
         known = rows.assign(**{name: rows[name].fillna(pd.Timestamp(0))})
         days = usual - predictor_values(known, schema, [name])[name]
         usual = (known[name] + pd.to_timedelta(days.round(), unit="D")).rename(name)
-    return f"{schema.label(name)}: " + in_words(rows[name], schema) + " (typical: " + in_words(usual, schema) + ")"
+    own, common = in_words(rows[name], schema), in_words(usual, schema)
+    return f"{schema.label(name)}: " + own + (" (typical: " + common + ")").mask(own == common, " (which is typical)")
+
+
+def by_theme(shap: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Sums the SHAP values of each theme, so that hundreds of related predictors do not bury the reasons."""
+    return shap.T.groupby([schema.columns[name].theme or name for name in shap], sort=False).sum().T
+
+
+def _speakers(
+    rows: pd.DataFrame, shap: pd.DataFrame, schema: Schema, typical: Typical
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The themes' SHAP values, and for each student and theme the place of the predictor that speaks for it.
+
+    That is the one that pushes hardest in the theme's direction, preferring one that is plain and whose
+    value is not just the typical one.
+    """
+    themes, values = by_theme(shap, schema), shap.fillna(0).to_numpy()
+    columns = [schema.columns[name] for name in shap]
+    theme_of = np.array([column.theme or name for name, column in zip(shap, columns, strict=True)])
+    plain = np.array([column.headline for column in columns])
+    speakers = np.empty(themes.shape, dtype=int)
+    for place, theme in enumerate(themes):
+        members = np.flatnonzero(theme_of == theme)
+        push = values[:, members] * np.sign(themes[[theme]].to_numpy())
+        if len(members) > 1:
+            unusual = rows[shap.columns[members]].ne(pd.Series({name: typical[name] for name in shap.columns[members]}))
+            push = push + 1e3 * (push > 0) * (plain[members] + 2 * unusual.to_numpy())
+        speakers[:, place] = members[push.argmax(axis=1)]
+    return themes, speakers
 
 
 def top_reasons(
     rows: pd.DataFrame, shap: pd.DataFrame, schema: Schema, typical: Typical, most: int = 3
 ) -> pd.DataFrame:
-    """The predictors that raise each student's risk most. Those that lower it are never given as reasons."""
-    values = shap.fillna(0).to_numpy()
-    order = np.argsort(-values, axis=1, kind="stable")[:, :most]
-    raises = np.take_along_axis(values, order, axis=1) > 1e-9
+    """What raises each student's risk most. What lowers it is never given as a reason."""
+    themes, speakers = _speakers(rows, shap, schema, typical)
+    order = np.argsort(-themes.to_numpy(), axis=1, kind="stable")[:, :most]
+    raises = np.take_along_axis(themes.to_numpy(), order, axis=1) > 1e-9
+    speakers = np.take_along_axis(speakers, order, axis=1)
     texts = np.full((len(rows), most), "", dtype=object)
-    for place in np.unique(order[raises]):
+    for place in np.unique(speakers[raises]):
         name = shap.columns[place]
-        students, ranks = np.nonzero((order == place) & raises)
+        students, ranks = np.nonzero((speakers == place) & raises)
         needed = list({name, schema.cohort or name})
         texts[students, ranks] = _reasons(rows[needed].iloc[students], name, schema, typical)
     return pd.DataFrame(texts, index=rows.index, columns=[f"reason_{rank + 1}" for rank in range(most)], dtype="str")
 
 
-def breakdown(row: pd.DataFrame, shap: pd.Series, schema: Schema, typical: Typical) -> pd.DataFrame:
-    """One student's predictors, from the largest SHAP value in either direction to the smallest."""
-    names = shap.abs().sort_values(ascending=False, kind="stable").index
-    return pd.DataFrame(
-        {
-            "predictor": [schema.label(name) for name in names],
-            "value": [in_words(row[name], schema).iloc[0] for name in names],
-            "reason": [_reasons(row, name, schema, typical).iloc[0] for name in names],
-            "shap": shap[names].to_numpy(float),
-        }
-    )
+def breakdown(row: pd.DataFrame, shap: pd.DataFrame, schema: Schema, typical: Typical) -> pd.DataFrame:
+    """One student's predictors and themes, from the largest SHAP value in either direction to the smallest."""
+    themes, speakers = _speakers(row, shap, schema, typical)
+    names = shap.columns[speakers[0]]
+    table = {
+        "step": [
+            schema.columns[name].theme or f"{schema.label(name)}: {in_words(row[name], schema).iloc[0]}"
+            for name in names
+        ],
+        "reason": [_reasons(row, name, schema, typical).iloc[0] for name in names],
+        "shap": themes.iloc[0].to_numpy(),
+    }
+    return pd.DataFrame(table).sort_values("shap", key=abs, ascending=False, kind="stable")

@@ -20,7 +20,6 @@ class Recipe:
     smote_multiple: int = 3
     smote_neighbours: int = 5
     seed: int = 0
-    as_of: str = ""
 
     def __post_init__(self) -> None:
         if self.imbalance not in IMBALANCE:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from retention.models.calibration import calibrate
-from retention.models.figures import Figures, measure
+from retention.models.figures import Figures, auc_interval, measure
 from retention.models.fitting import Fit, fit, side_by_side
 from retention.models.learners import find_learner
 from retention.models.model import RISK, Model
+from retention.models.reasons import by_theme
 from retention.models.recipe import Recipe
 from retention.models.splits import FOLDS, assign_folds, later_cohorts
 from retention.tables.predictors import predictor_values
@@ -28,6 +29,8 @@ class Trained:
     held_out: pd.DataFrame
     figures: Figures
     importance: dict[str, float]  # Shares of the mean absolute SHAP value, largest first.
+    influence: dict[str, float]  # The same, with each theme counted as one.
+    auc_by_family: dict[str, float]  # Where there are logs or surveys: of those alone, and of the rest alone.
 
 
 def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress = lambda *_: None) -> Trained:
@@ -41,8 +44,11 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
         cohort = past[schema.cohort].map({name: place for place, name in enumerate(roll.cohorts)}).to_numpy(float)
     folds, tested = assign_folds(left, persons, recipe.seed), later_cohorts(cohort, left)
 
-    def fit_and_score(learn: np.ndarray, test: np.ndarray) -> tuple[Fit, np.ndarray]:
-        fitted = fit(frame[learn], left[learn], recipe)
+    derived = [name for name in predictors if schema.columns[name].derived]
+
+    def fit_and_score(learn: np.ndarray, test: np.ndarray, names: list[str] = predictors) -> tuple[Fit, np.ndarray]:
+        from_logs = [name for name in names if schema.columns[name].derived and schema.columns[name].theme]
+        fitted = fit(frame.loc[learn, names], left[learn], recipe, from_logs)
         return fitted, fitted.score(frame[test])
 
     def later_risks(learn: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -57,13 +63,14 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
     by_fold = [(folds != fold, folds == fold) for fold in range(FOLDS)]
     by_cohort = [(cohort < place, cohort == place) for place in tested]
     tasks: list[Callable] = [partial(later_risks, *split) for split in by_cohort]
-    tasks += [partial(fit, frame, left, recipe), *(partial(fit_and_score, *split) for split in by_fold)]
+    everyone = np.ones(len(left), dtype=bool), np.arange(len(left)) == 0
+    tasks += [partial(fit_and_score, *split) for split in (everyone, *by_fold)]
     results = []
     progress(0.1, "Fitting and testing on held-out students")
     for result in side_by_side(tasks):
         results.append(result)
         progress(0.1 + 0.6 * len(results) / len(tasks), "Fitting and testing on held-out students")
-    later, final, fold_results = results[: len(tested)], results[len(tested)], results[len(tested) + 1 :]
+    later, final, fold_results = results[: len(tested)], results[len(tested)][0], results[len(tested) + 1 :]
 
     parts = np.empty((len(left), fold_results[0][1].shape[1]))
     for (_, test), (_, scores) in zip(by_fold, fold_results, strict=True):
@@ -85,6 +92,26 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
     if learner.slow:  # Those explained so far are the highest risks, which are no fair sample.
         rows = np.random.default_rng(recipe.seed).permutation(len(frame))[:100]
         shap = model.explain(frame.iloc[rows], folds[rows])[predictors]
+    auc_by_family = {}
+    families = {"institutional": [name for name in predictors if name not in derived], "engagement": derived}
+    if all(families.values()):
+        progress(0.85, "Testing each family of predictors alone")
+        splits = by_cohort or by_fold
+        alone = list(
+            side_by_side(
+                [partial(fit_and_score, *split, names=names) for names in families.values() for split in splits]
+            )
+        )
+        outcomes = np.concatenate([left[test] for _, test in splits])
+        for place, family in enumerate(families):
+            scores = np.vstack([scores for _, scores in alone[place * len(splits) :][: len(splits)]])
+            auc_by_family[family] = auc_interval(outcomes, model.calibrations[-1].raw(scores))[0]
+    else:
+        auc_by_family["engagement" if derived else "institutional"] = figures.auc
+    held_out = held_out.assign(**{LEFT: left, TEST_RISK: test_risk})
+    return Trained(model, held_out, figures, _shares(shap), _shares(by_theme(shap, schema)), auc_by_family)
+
+
+def _shares(shap: pd.DataFrame) -> dict[str, float]:
     size = shap.abs().mean().sort_values(ascending=False, kind="stable")
-    importance = (size / (size.sum() or 1)).to_dict()
-    return Trained(model, held_out.assign(**{LEFT: left, TEST_RISK: test_risk}), figures, importance)
+    return (size / (size.sum() or 1)).to_dict()

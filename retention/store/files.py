@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
@@ -36,7 +36,24 @@ def load_frame(name: str) -> pd.DataFrame:
     return _read(path_of(name)).copy(deep=False)
 
 
-@lru_cache(maxsize=8)
+@dataclass(frozen=True)
+class StoredFrame:
+    """Loads its frame when called."""
+
+    name: str
+
+    def __call__(self) -> pd.DataFrame:
+        return load_frame(self.name)
+
+
+def kept(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """A frame that follows from stored ones, and is computed only the first time that it is asked for."""
+    if not path_of(name).exists():
+        path_of(save_frame(compute())).replace(path_of(name))
+    return pd.read_parquet(path_of(name))
+
+
+@lru_cache(maxsize=12)
 def _read(path: Path) -> pd.DataFrame:
     frame = pd.read_parquet(path)
     # Parquet forgets the type of a category's levels when it has none.

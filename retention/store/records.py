@@ -45,6 +45,7 @@ imports = _table(
     Column("uploads", JSON, nullable=False),  # Files of cells as read: the history, then each refresh.
     Column("students_file", Text, nullable=False),  # Every student after those uploads, typed.
     Column("report", JSON, nullable=False),
+    Column("sources", JSON, nullable=False),  # Logs and surveys: each one's recipe, notes and file.
 )
 models = _table(
     "models",

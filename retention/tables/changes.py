@@ -44,7 +44,11 @@ def find_changes(
         return changes
     before, after = (predictor_values(rows, schema, list(importance)) for rows in (past, new))
     for name, share in importance.items():
-        if name in report.absent and new[name].isna().all():
+        if schema.columns[name].theme and schema.columns[name].derived:
+            # These keep their scale by construction, and are too many to compare without false alarms.
+            if schema.columns[name].headline and newly_empty(name, past, new, schema.campus, down_to=0.1):
+                changes.append(Change(f'"{name}" is newly empty, so the log may lack a kind of event.', stops=True))
+        elif name in report.absent and new[name].isna().all():
             changes.append(Change(f'The predictor "{name}" is missing from the file.', stops=True))
         elif name in report.unreadable:
             changes.append(Change(report.unreadable[name], stops=True))

@@ -20,8 +20,8 @@ _HEAD = 1_000_000
 csv.field_size_limit(2**31 - 1)
 
 
-def read_delimited(data: bytes) -> tuple[pd.DataFrame, str, list[str]]:
-    """The grid, its separator, and notes on rows of the wrong length."""
+def read_delimited(data: bytes) -> tuple[pd.DataFrame, str, str, list[str]]:
+    """The grid, its separator and encoding, and notes on rows of the wrong length."""
     encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)["encoding"]
     if encoding is None:
         raise InputError("It is not a table. Use CSV, TSV, xlsx, xls, ods, Parquet, SPSS or Stata.")
@@ -40,7 +40,7 @@ def read_delimited(data: bytes) -> tuple[pd.DataFrame, str, list[str]]:
         f"{count(len(short), 'row')} ended early (row {listed(short)}). The cells that are absent were "
         "taken to be the last ones, and read as gaps."
     ]
-    return grid, separator, notes if short else []
+    return grid, separator, encoding, notes if short else []
 
 
 def _split(text: str, separator: str) -> list[list[str]]:

@@ -1,13 +1,20 @@
 """Tables as CSV that a spreadsheet opens safely."""
 
+import codecs
+import io
+
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """An apostrophe keeps text that looks like a formula from being run as one.
 
-    >>> to_csv(pd.DataFrame({"=x": ["=1+1", "007"], "n": [-1, 2]}))
-    b"'=x,n\\n'=1+1,-1\\n007,2\\n"
+    >>> print(to_csv(pd.DataFrame({"=x": ["=1+1", "007"], "n": [-1, 2]})).decode(), end="")
+    "'=x","n"
+    "'=1+1",-1
+    "007",2
     """
 
     def inert(text: pd.Series) -> pd.Series:
@@ -15,6 +22,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
     columns = [values if values.dtype.kind in "biuf" else inert(values.astype("str")) for _, values in table.items()]
     header = inert(pd.Series(table.columns, dtype="str")).tolist()
-    text = pd.concat(columns, axis=1).to_csv(index=False, header=header, lineterminator="\n")
+    file = io.BytesIO()
+    pyarrow.csv.write_csv(pa.table([pa.array(values) for values in columns], header), file)
     # Excel takes a file for UTF-8 only if it begins with a byte-order mark.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    return file.getvalue() if file.getvalue().isascii() else codecs.BOM_UTF8 + file.getvalue()

@@ -32,6 +32,8 @@ class Grid:
     separator: str = ""
     labels: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    encoding: str = ""
+    codes: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 def read_grid(source: Source) -> Grid:
@@ -48,8 +50,8 @@ def read_grid(source: Source) -> Grid:
             return _read_labelled(data, "read_sav")
         if data.startswith(b"<stata_dta>") or source.name.lower().removesuffix(".gz").endswith(".dta"):
             return _read_labelled(data, "read_dta")
-        cells, separator, notes = read_delimited(data)
-        return Grid(cells, separator=separator, notes=notes)
+        cells, separator, encoding, notes = read_delimited(data)
+        return Grid(cells, separator=separator, encoding=encoding, notes=notes)
     except _DAMAGED as error:
         raise _unreadable(error) from error
 
@@ -162,12 +164,15 @@ def _read_labelled(data: bytes, reader: str) -> Grid:
         frame, meta = read(io.BytesIO(data))
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise _unreadable(error) from error
+    codes = {}
     for name, labels in meta.variable_value_labels.items():
         # A scale with labels on its ends alone stays a number.
         if frame[name].dropna().isin(list(labels)).all():
+            if frame[name].dtype.kind in "if":
+                codes[name] = {label: float(code) for code, label in labels.items()}
             frame[name] = frame[name].map(labels)
     labels = {name: label for name, label in meta.column_names_to_labels.items() if label}
-    return Grid(as_text(frame), named=True, labels=labels)
+    return Grid(as_text(frame), named=True, labels=labels, codes=codes)
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:

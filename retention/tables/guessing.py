@@ -17,7 +17,7 @@ from retention.tables.outcomes import complete_meanings
 from retention.tables.schema import Choices, Schema, checked
 from retention.tables.table import Table
 from retention.tables.text import is_missing, match_names, mentions, tidy
-from retention.wording import quoted
+from retention.wording import capitalised, quoted
 
 _NAMED = ("outcome", "person", "cohort", "campus", "advisor", "leaving_date")
 
@@ -185,4 +185,4 @@ def _readable(name: str) -> str:
     """
     capitals = ("gpa", "sat", "act", "id", "hs", "lms", "us", "stem")
     text = " ".join(word.upper() if word in capitals else word for word in name.replace("_", " ").split())
-    return text[:1].upper() + text[1:]
+    return capitalised(text)

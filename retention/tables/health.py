@@ -33,14 +33,15 @@ def check_health(roll: Roll, report: Report, selection: Selection) -> Health:
     left, stayed, current = counts.pop(LEFT), counts.pop(STAYED), counts.pop(CURRENT)
     schema = roll.schema
     notes = [*report.notes, *roll.notes]
-    numbers = [name for name in selection.predictors if schema.columns[name].kind == "number"]
+    own = [name for name in selection.predictors if not schema.columns[name].derived]
+    numbers = [name for name in own if schema.columns[name].kind == "number"]
     if coded := [name for name in numbers if looks_like_codes(name, roll.rows[name].iloc[:20_000])]:
         notes.append(
             f"These hold whole numbers that look like codes: {quoted(coded, 12)}. "
             "If they name things rather than measure them, make them categories (--categorical)."
         )
-    if sparse := [name for name in selection.predictors if roll.rows[name].isna().mean() > 0.5]:
-        notes.append(f"Mostly empty, so worth filling in: {quoted(sparse, 8)}.")
+    if sparse := [name for name in own if roll.rows[name].isna().mean() > 0.5]:
+        notes.append(f"These predictors are mostly empty: {quoted(sparse, 8)}.")
     return Health(
         students=students,
         left=left,

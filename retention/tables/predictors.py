@@ -1,6 +1,7 @@
 """Chooses the columns that a model may learn from, and says why each of the others is set aside."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from retention.tables.leaks import all_left, leak
 from retention.tables.schema import Schema
 from retention.tables.standing import Roll
 from retention.tables.strength import enough_rows
-from retention.wording import count, quoted
+from retention.wording import count
 
 FEWEST_OF_EACH = 15
 
@@ -37,7 +38,6 @@ class Selection:
     set_aside: dict[str, str]
     guarded: list[str]  # Those of the columns set aside that the user may overrule.
     questions: list[Question]
-    checkpoint: str
 
 
 def predictor_values(rows: pd.DataFrame, schema: Schema, names: list[str]) -> pd.DataFrame:
@@ -53,10 +53,7 @@ def predictor_values(rows: pd.DataFrame, schema: Schema, names: list[str]) -> pd
 def select_predictors(roll: Roll, unreadable: dict[str, str], as_of: str = "") -> Selection:
     """Without `as_of`, the checkpoint is the latest that the current students have reached."""
     schema, past, current, left = roll.schema, roll.past, roll.current, roll.left
-    if as_of and as_of not in schema.checkpoints:
-        known = f"Choose from {quoted(schema.checkpoints, 20)}." if schema.checkpoints else "List them in the schema."
-        raise InputError(f'There is no checkpoint "{as_of}". {known}')
-    checkpoint = as_of or checkpoint_reached(current if len(current) else past, schema)
+    checkpoint = as_of or checkpoint_reached(current if len(current) else past, schema, list(schema.checkpoints))
     set_aside, guarded, questions = {}, [], []
     sample = enough_rows(left)
     for name, column in schema.columns.items():
@@ -78,15 +75,18 @@ def select_predictors(roll: Roll, unreadable: dict[str, str], as_of: str = "") -
         else:
             questions += [Question(name, value, size) for value, size in all_left(values, left).items()]
     predictors = [name for name in schema.columns if name not in set_aside and name != schema.outcome]
-    return Selection(predictors, set_aside, guarded, questions, checkpoint)
+    # Of the hundreds made from a log, some always come out constant, which is not worth a line each.
+    set_aside = {name: reason for name, reason in set_aside.items() if not schema.columns[name].derived}
+    return Selection(predictors, set_aside, guarded, questions)
 
 
-def checkpoint_reached(rows: pd.DataFrame, schema: Schema) -> str:
-    """The latest checkpoint for which these students have data."""
-    reached = {
-        column.known for name, column in schema.columns.items() if column.known and rows[name].notna().mean() >= 0.5
-    }
-    return next((name for name in reversed(schema.checkpoints) if name in reached), next(iter(schema.checkpoints), ""))
+def checkpoint_reached(rows: pd.DataFrame, schema: Schema, checkpoints: list[str]) -> str:
+    """The last before any whose columns these students do not have yet."""
+    for earlier, later in pairwise(checkpoints):
+        names = [name for name, column in schema.columns.items() if column.known == later]
+        if names and rows[names].notna().mean().max() < 0.5:
+            return earlier
+    return checkpoints[-1] if checkpoints else ""
 
 
 def check_enough(roll: Roll, selection: Selection) -> None:

@@ -27,7 +27,7 @@ def open_file(path: str | Path, sheet: str = "") -> Source:
 
 def read_table(source: Source) -> Table:
     try:
-        return _table(source.name, read_grid(source))
+        return _table(f"{source.name}, {source.sheet}" if source.sheet else source.name, read_grid(source))
     except InputError as error:
         raise InputError(f'"{source.name}" cannot be read. {error}') from error
 
@@ -61,7 +61,7 @@ def _table(name: str, grid: Grid) -> Table:
         raise InputError("It has a header but no rows. Export it again with its students.")
     cells, renamed = name_columns(header, cells)
     set_aside = {f"The row {reason}": len(rows) for reason, rows in others.items()}
-    return Table(name, cells, decimal, grid.labels, set_aside, (*grid.notes, *notes, *renamed))
+    return Table(name, cells, decimal, grid.labels, set_aside, (*grid.notes, *notes, *renamed), grid.codes)
 
 
 def _blank_rows(cells: pd.DataFrame) -> np.ndarray:

@@ -32,7 +32,7 @@ def refresh(roll: Roll, new: pd.DataFrame, absent: list[str]) -> tuple[Roll, Rol
         old = old[~replaced]
     merged = call_roll(stack(old, new), schema)
     from_file = merged.rows.index >= len(old)
-    own = Roll(schema, merged.rows[from_file], merged.standing[from_file], merged.cohorts, merged.notes)
+    own = merged.only(merged.rows.index[from_file])
     rows = merged.rows
     if len(own.current):
         rows = rows.assign(**{ON_ROSTER: rows[ON_ROSTER] & (from_file | (merged.standing != CURRENT))})

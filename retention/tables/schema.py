@@ -31,6 +31,9 @@ class Column:
     known: str = ""  # The checkpoint at which it becomes known; "" is from the start.
     values: dict[str, str] = field(default_factory=dict)  # Labels for its codes.
     gone: tuple[str, ...] = ()  # Values that mean the student had already left.
+    theme: str = ""  # Predictors of one theme give one reason between them.
+    headline: bool = False  # It is plain enough to speak for its theme.
+    derived: bool = False  # It is made from a log or a survey.
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,8 @@ class Schema:
         return list(dict.fromkeys([*self.id, self.cohort] if self.id and self.cohort else self.id))
 
     def label(self, name: str) -> str:
-        return self.columns[name].label or name
+        """Of a column. A theme is its own label."""
+        return self.columns.get(name, Column()).label or name
 
     def to_choices(self) -> Choices:
         return asdict(self)
@@ -89,9 +93,13 @@ def load_choices(schema: str | Path | None, overrides: Choices) -> Choices:
         return overrides
     path = Path(schema) if Path(schema).is_file() else SHIPPED_SCHEMAS.get(str(schema), Path(schema))
     try:
-        choices = parse_toml(path.read_bytes())
+        return overlay(parse_toml(path.read_bytes()), overrides)
     except OSError as error:
         raise InputError(f'The schema "{schema}" cannot be opened: {error.strerror}. Check the path.') from error
+
+
+def overlay(choices: Choices, overrides: Choices) -> Choices:
+    choices, overrides = dict(choices), checked(overrides)
     meanings = ("left", "stayed", "unknown", "not_applicable")
     redefined = {fold(value) for setting in meanings for value in overrides.get(setting, ())}
     same_outcome = fold(overrides.get("outcome", choices.get("outcome", ""))) == fold(choices.get("outcome", ""))
@@ -99,8 +107,11 @@ def load_choices(schema: str | Path | None, overrides: Choices) -> Choices:
         choices[setting] = [
             value for value in choices.get(setting, ()) if same_outcome and fold(value) not in redefined
         ]
-    added = {key: [*choices.get(key, ()), *overrides[key]] for key in (*meanings, *SHORTHANDS) if key in overrides}
-    columns = choices.get("columns", {})
+    added: Choices = {
+        key: [*choices.get(key, ()), *overrides[key]] for key in (*meanings, *SHORTHANDS) if key in overrides
+    }
+    added["cohort_starts"] = choices.get("cohort_starts", {}) | overrides.get("cohort_starts", {})
+    columns = dict(choices.get("columns", {}))
     for name, column in overrides.get("columns", {}).items():
         columns[name] = columns.get(name, {}) | column
     return choices | overrides | added | {"columns": columns}

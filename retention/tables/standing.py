@@ -1,6 +1,6 @@
 """Decides for each row whether it is trained on, scored or set aside."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -46,6 +46,9 @@ class Roll:
     def left(self) -> np.ndarray:
         """For each past student, whether they left."""
         return (self.standing[self.standing.isin([LEFT, STAYED])] == LEFT).to_numpy()
+
+    def only(self, students: pd.Index) -> "Roll":
+        return replace(self, rows=self.rows.loc[students], standing=self.standing[students])
 
     def counts(self) -> dict[str, int]:
         return {name: int(number) for name, number in self.standing.value_counts(sort=False).items()}

@@ -22,6 +22,7 @@ class Table:
     labels: dict[str, str] = field(default_factory=dict)
     set_aside: dict[str, int] = field(default_factory=dict)  # Rows that are not students, by reason.
     notes: tuple[str, ...] = ()
+    codes: dict[str, dict[str, float]] = field(default_factory=dict)  # The numbers behind value labels.
 
     def sample(self, most: int = 10_000) -> pd.DataFrame:
         """Rows from all through the table, enough to judge what a column holds."""

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from typing import TypeVar
 
 import streamlit as st
 
 from retention.errors import InputError
 from retention.resources import SHIPPED_SCHEMAS
+from retention.signals.log_files import table_log
+from retention.signals.recipes import LogRecipe
+from retention.signals.sources import SourceFile
 from retention.tables.guessing import guess_schema
 from retention.tables.joining import join_tables
 from retention.tables.schema import Choices, parse_toml
@@ -20,13 +22,12 @@ from retention.ui import session
 from retention.ui.display import notice, points, say
 from retention.ui.health_report import show_accounts, show_health
 from retention.ui.schema_form import schema_form
-from retention.ui.uploads import upload_tables
+from retention.ui.source_tasks import ask_starts
+from retention.ui.uploads import upload_table, upload_tables
 from retention.wording import count
 from retention.workflows import importing, scoring
 from retention.workflows.datasets import Dataset
 from retention.workflows.projects import find_project
-
-T = TypeVar("T")
 
 
 def new_project() -> None:
@@ -53,11 +54,31 @@ def new_term() -> None:
         "Upload current students to be scored, or outcomes that have come in. The file is read by the saved schema.",
         "lead",
     )
-    actor, project = session.actor(), session.project()
+    actor, project, dataset = session.actor(), session.project(), session.dataset()
     tables, mark = upload_tables("The term's students", f"term {project}")
-    if not tables:
+    files, starts = [], {}
+    for source in dataset.sources:
+        name = source.recipe.name
+        say(f'The latest file of "{name}", if there is one. It may repeat earlier weeks.')
+        table, source_mark = upload_table("A source's latest file", f"latest {project} {name}", labelled=False)
+        if table:
+            files.append(SourceFile(table_log(table), given={"name": name}))
+            mark += source_mark
+    if not tables and not files:
         return
-    upload = _remembered(f"{mark} {session.dataset().id}", partial(scoring.review_upload, actor, project, tables))
+    if any(isinstance(source.recipe, LogRecipe) and source.recipe.dated for source in dataset.sources):
+        roll = (
+            session.remembered(f"{mark} roll", lambda: importing.stage_refresh(dataset, tables)[0].roll)
+            if tables
+            else dataset.roll
+        )
+        if new := [name for name in roll.cohorts if name not in dataset.schema.cohort_starts]:
+            starts = ask_starts(dataset, new, mark)
+    upload = session.remembered(
+        f"{mark} {starts} {dataset.id}", partial(scoring.review_upload, actor, project, tables, files, starts)
+    )
+    if upload.version.checkpoint:
+        say(f'They will be scored by the model for "{upload.version.checkpoint}".')
     show_accounts(upload.health)
     points(change.text for change in upload.changes if not change.stops)
     stops = [change.text for change in upload.changes if change.stops]
@@ -85,7 +106,7 @@ def edit_columns() -> None:
         icon=":material/download:",
     )
     key = f"columns {dataset.id}"
-    table = _remembered(key, partial(importing.first_upload, dataset))
+    table = session.remembered(key, partial(importing.first_upload, dataset))
     choices = schema_form(table, dataset.schema, key)
     staged = _review(choices, partial(importing.stage_schema_change, dataset), key)
     if st.button("Save the changes", type="primary", disabled=staged.schema == dataset.schema):
@@ -102,13 +123,13 @@ def _import_history(project: str, saved: Choices) -> None:
     given = parse_toml(file.getvalue()) if file else _fitting_schema(tables[0], saved)
     if len(tables) > 1:
         names = list(tables[0].cells)
-        start = _remembered(
+        start = session.remembered(
             f"{mark} key", lambda: guess_schema(tables[0], {"id": given["id"]} if given.get("id") else {}).id
         )
         given = given | {"id": st.multiselect("Join on", names, start, key=f"{mark} join")}
     key = f"{mark} {file and file.file_id} {given.get('id')}"
-    table = _remembered(f"{key} joined", partial(join_tables, tables, given.get("id")))
-    choices = schema_form(table, _remembered(f"{key} guess", partial(guess_schema, table, given)), key)
+    table = session.remembered(f"{key} joined", partial(join_tables, tables, given.get("id")))
+    choices = schema_form(table, session.remembered(f"{key} guess", partial(guess_schema, table, given)), key)
     if not choices["outcome"]:
         notice("Choose the outcome: the column that says whether each student left.")
         return
@@ -138,7 +159,7 @@ def _review(choices: Choices, stage: Callable[[Choices], Dataset], key: str) -> 
 
     def staged_by(columns: Choices) -> Dataset:
         whole = choices | {"columns": columns}
-        return _remembered(f"{key} {json.dumps(whole)}", partial(stage, whole))
+        return session.remembered(f"{key} {json.dumps(whole)}", partial(stage, whole))
 
     st.subheader("What would be imported", anchor=False)
     columns = deepcopy(choices["columns"])
@@ -162,15 +183,3 @@ def _review(choices: Choices, stage: Callable[[Choices], Dataset], key: str) -> 
     with report:
         show_health(staged, imported=False)
     return staged
-
-
-def _remembered(key: str, work: Callable[[], T]) -> T:
-    """Keeps the last few results, so that a click on the form does not read a large file again."""
-    results = st.session_state.setdefault("remembered", {})
-    if key not in results:
-        with st.spinner("Checking the data"):
-            results[key] = work()
-    results[key] = results.pop(key)
-    for old in list(results)[:-6]:
-        del results[old]
-    return results[key]

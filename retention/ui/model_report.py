@@ -3,13 +3,14 @@
 import streamlit as st
 
 from retention.charts import model as charts
+from retention.charts.sources import how_early as how_early_chart
 from retention.models.figures import curves, reliability
 from retention.ui.display import chart, notice, points, say
 from retention.workflows.thresholds import held_out_results
-from retention.workflows.versions import Version
+from retention.workflows.versions import Version, how_early
 
 
-def show_model(version: Version) -> None:
+def show_model(version: Version, companions: list[Version]) -> None:
     figures, schema = version.figures, version.schema
     if figures.beats_chance:
         say(figures.verdict, "lead")
@@ -30,6 +31,14 @@ def show_model(version: Version) -> None:
         st.metric("Mean risk", f"{figures.mean_risk:.1%}")
         st.caption(
             f"Against {figures.rate:.1%} who really left. The closer, the more the risks can be taken as they stand."
+        )
+
+    if len(companions) > 1:
+        st.subheader("How early can we know?", anchor=False)
+        chart(how_early_chart(how_early(companions)), "how early")
+        st.caption(
+            "Institutional predictors come from the students' table, and engagement ones from logs and surveys. "
+            "Differences smaller than the interval above may be noise."
         )
 
     left, risk = held_out_results(version)
@@ -56,7 +65,7 @@ def show_model(version: Version) -> None:
     st.subheader("The most important predictors", anchor=False)
     st.caption("How far each moves students' scores, up or down. These go with leaving; they need not cause it.")
     chart(
-        charts.importance([(schema.label(name), share) for name, share in version.importance.items()][:12]),
+        charts.importance([(schema.label(name), share) for name, share in version.influence.items()][:12]),
         "importance",
     )
     if version.set_aside:

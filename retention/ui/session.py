@@ -1,6 +1,7 @@
 """Who is using the page, on which project, and what a page needs before it can show anything."""
 
-from typing import NoReturn
+from collections.abc import Callable
+from typing import NoReturn, TypeVar
 
 import streamlit as st
 
@@ -10,6 +11,8 @@ from retention.ui.display import notice, points
 from retention.workflows.datasets import Dataset, open_dataset
 from retention.workflows.projects import LOCAL_USER, Actor
 from retention.workflows.scoring import Scores, project_scores
+
+T = TypeVar("T")
 
 
 def actor() -> Actor:
@@ -61,3 +64,15 @@ def announce(message: str, page: str | None = None, switch_to: str | None = None
 def _send_to(page: str, label: str) -> NoReturn:
     link(page, label)
     st.stop()
+
+
+def remembered(key: str, work: Callable[[], T]) -> T:
+    """Keeps the last few results, so that a click on the form does not read a large file again."""
+    results = st.session_state.setdefault("remembered", {})
+    if key not in results:
+        with st.spinner("Checking the data"):
+            results[key] = work()
+    results[key] = results.pop(key)
+    for old in list(results)[:-6]:
+        del results[old]
+    return results[key]

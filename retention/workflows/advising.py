@@ -6,6 +6,7 @@ import pandas as pd
 
 from retention.models.model import BASE, FOLD, RISK, SCORE
 from retention.models.reasons import breakdown, top_reasons
+from retention.signals.features import weekly_name
 from retention.tables.predictors import predictor_values
 from retention.tables.students import identities
 from retention.workflows.projects import Actor
@@ -47,9 +48,25 @@ def explain_student(actor: Actor, project: str, scores: Scores, student: int) ->
     assessed = with_reasons(actor, project, scores, pd.Index([student])).assessed.loc[student]
     version = scores.version
     predictors = breakdown(
-        scores.rows.loc[[student]], assessed[version.predictors].astype(float), scores.schema, version.typical
+        scores.rows.loc[[student]],
+        assessed[version.predictors].astype(float).to_frame().T,
+        scores.schema,
+        version.typical,
     )
     flagged = bool(scores.flagged[student])
     return Explanation(
         assessed[RISK], flagged, assessed[BASE], assessed[SCORE], version.calibrations[0].log_odds, predictors
     )
+
+
+def weekly_activity(scores: Scores, student: int) -> dict[str, pd.DataFrame]:
+    """For each log, the student's events in each week that the model saw, beside the mean of their cohort."""
+    rows, cohort, found = scores.rows, scores.schema.cohort, {}
+    peers = rows[cohort].eq(rows.loc[student, cohort]) | (rows.index == student) if cohort else slice(None)
+    for source in scores.version.dataset.sources:
+        weeks = {week: name for week in range(1, 54) if (name := weekly_name(source.recipe.name, week)) in rows}
+        own = rows.loc[student, list(weeks.values())].astype(float)
+        if own.notna().any():
+            table = pd.DataFrame({"student": own, "cohort": rows.loc[peers, own.index].mean()})
+            found[source.recipe.name] = table.set_axis(list(weeks))
+    return found

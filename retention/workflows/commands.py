@@ -11,7 +11,12 @@ from retention.errors import InputError
 from retention.models.learners import find_learner
 from retention.models.recipe import Recipe
 from retention.models.validation import Progress
-from retention.tables.schema import Choices
+from retention.signals.events import read_events
+from retention.signals.mapping import map_log
+from retention.signals.sources import SourceFile
+from retention.signals.standalone import standalone_features
+from retention.tables.schema import Choices, overlay
+from retention.tables.students import identities
 from retention.tables.table import Table
 from retention.wording import count
 from retention.workflows import thresholds
@@ -19,10 +24,11 @@ from retention.workflows.advising import student_list, with_reasons
 from retention.workflows.clustering import cluster_students, members
 from retention.workflows.datasets import open_dataset
 from retention.workflows.demo import ensure_demo
-from retention.workflows.importing import stage_replacement
-from retention.workflows.projects import DEMO, Actor
+from retention.workflows.importing import stage_replacement, stage_schema_change, store_dataset
+from retention.workflows.projects import DEMO, Actor, check_takes_data
 from retention.workflows.scoring import project_scores, review_upload, score_upload
-from retention.workflows.training import train_version
+from retention.workflows.sources import add_sources, remove_source, with_timing
+from retention.workflows.training import train_versions
 from retention.workflows.versions import list_versions, put_into_use, versions_in_use
 
 Result = dict[str, Any]
@@ -34,15 +40,34 @@ def train(
     tables: Sequence[Table],
     choices: Choices,
     recipe: Recipe,
-    use: bool,
-    progress: Progress,
+    *,
+    sources: Sequence[SourceFile] = (),
+    dropped: Sequence[str] = (),
+    as_of: str = "",
+    use: bool = False,
+    progress: Progress = lambda *_: None,
 ) -> Result:
+    """With several checkpoints, the figures are those of the last. `dropped` names sources to take out."""
     find_learner(recipe.learner)
-    dataset = stage_replacement(actor, project, tables, choices)
-    selection = dataset.select(recipe.as_of) if recipe.as_of else dataset.selection
-    version = train_version(actor, project, dataset, recipe, progress, use=use, selection=selection)
-    schema, figures = dataset.schema, version.figures
-    health = replace(dataset.health, notes=[*dataset.health.notes, *map(str, selection.questions)])
+    check_takes_data(project)
+    if tables:
+        dataset = stage_replacement(actor, project, tables, choices)
+    else:
+        dataset = open_dataset(actor, project)
+        if choices:
+            dataset = stage_schema_change(dataset, overlay(dataset.schema.to_choices(), choices))
+    for name in dropped:
+        dataset = remove_source(dataset, name)
+    dataset = add_sources(dataset, sources)
+    versions = train_versions(actor, project, dataset, recipe, [as_of] if as_of else (), progress, use=use)
+    version = versions[-1]
+    view, schema, figures = dataset.at(version.checkpoint), dataset.schema, version.figures
+    selection, source_notes = view.selection, [note for source in dataset.sources for note in source.notes]
+    health = replace(view.health, notes=[*view.health.notes, *source_notes, *map(str, selection.questions)])
+    by_checkpoint = [
+        {"checkpoint": each.checkpoint, "version": each.number, "auc": each.figures.auc, **each.auc_by_family}
+        for each in versions
+    ]
     return {
         "version": version.number,
         "in_use": version in versions_in_use(actor, project).values(),
@@ -57,15 +82,23 @@ def train(
         "method": figures.method,
         "predictors": selection.predictors,
         "set_aside": selection.set_aside,
-        "importance": version.importance,
+        "importance": version.influence,
+        "checkpoints": by_checkpoint,
     }
 
 
-def score(actor: Actor, project: str, tables: Sequence[Table], force: bool) -> tuple[pd.DataFrame, Result]:
+def score(
+    actor: Actor,
+    project: str,
+    tables: Sequence[Table],
+    sources: Sequence[SourceFile],
+    starts: dict[str, str],
+    force: bool,
+) -> tuple[pd.DataFrame, Result]:
     _ready(actor, project)
     notes, accounts = [], {}
-    if tables:
-        upload = review_upload(actor, project, tables)
+    if tables or sources:
+        upload = review_upload(actor, project, tables, sources, starts)
         scores = score_upload(actor, project, upload, force=force)
         notes = list(upload.health.notes)
         unscored = len(upload.own.rows) - len(scores.rows)
@@ -86,6 +119,7 @@ def score(actor: Actor, project: str, tables: Sequence[Table], force: bool) -> t
         "threshold": scores.threshold,
         "policy": str(scores.policy),
         "version": scores.version.number,
+        "checkpoint": scores.version.checkpoint,
         **accounts,
         "notes": notes + [change.text for change in scores.changes],
     }
@@ -124,6 +158,39 @@ def clusters(actor: Actor, project: str, k: int, predictors: Sequence[str], meth
         "silhouette": found.silhouette,
         "stability": found.stability,
         "verdict": found.verdict,
+    }
+
+
+def features(file: SourceFile, start: str, days: int | None) -> tuple[pd.DataFrame, Result]:
+    """From the log alone, with no project. Beside the student and the time, it uses only the columns named."""
+    recipe = map_log(file.log.head, file.given, None, guess=["time"])
+    events, set_aside = read_events(file.log, recipe)
+    table, result = standalone_features(events, recipe, start, days)
+    notes = [
+        *file.log.head.notes,
+        *(f"{count(number, 'row')} set aside. {reason}." for reason, number in set_aside.items()),
+    ]
+    return table, result | {"rows_set_aside": set_aside, "notes": notes}
+
+
+def add_features(
+    actor: Actor, project: str, file: SourceFile, starts: dict[str, str], days: int | None
+) -> tuple[pd.DataFrame, Result]:
+    """Adds the log to the project, and gives what all its sources say of its students by the cut-off."""
+    check_takes_data(project)
+    dataset = store_dataset(
+        actor, project, add_sources(with_timing(open_dataset(actor, project), starts, days), [file])
+    )
+    view = dataset.at(list(dataset.checkpoints)[-1])
+    names = [name for name, column in view.schema.columns.items() if column.derived]
+    table = pd.concat([identities(view.roll.rows, view.schema), view.roll.rows[names]], axis=1)
+    notes = [note for source in dataset.sources for note in source.notes]
+    return table, {
+        "students": len(table),
+        "features": len(names),
+        "names": names,
+        "days": view.schema.prediction_day,
+        "notes": notes,
     }
 
 

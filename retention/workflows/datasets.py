@@ -1,15 +1,24 @@
-"""A project's students as of one import."""
+"""A project's students and sources as of one import."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from retention.errors import InputError
+from retention.signals.checkpoints import checkpoint_days
+from retention.signals.recipes import from_document
+from retention.signals.sources import Attached, days_covered, source_features
 from retention.store import database, files, records
+from retention.store.database import Record
 from retention.tables.health import Health, check_health
-from retention.tables.predictors import Selection, select_predictors
-from retention.tables.schema import Schema
-from retention.tables.standing import Roll, call_roll
+from retention.tables.outcomes import LEFT, STAYED
+from retention.tables.predictors import Selection, checkpoint_reached, select_predictors
+from retention.tables.schema import Column, Schema
+from retention.tables.standing import GONE, Roll, call_roll
 from retention.tables.students import Report
 from retention.tables.table import Table
 from retention.workflows.projects import Actor, find_project, open_project
@@ -22,23 +31,78 @@ class Dataset:
     report: Report  # Of the latest upload.
     uploads: list[Table | str] = field(repr=False)  # Each a table still to be stored, or a stored one's name.
     based_on: int | None = None  # The import that it adds to.
-    id: int | None = None  # None until it is stored.
-    created_at: datetime | None = None
+    sources: tuple[Attached, ...] = ()
+    record: Record | None = field(default=None, repr=False)  # None until it is stored.
+    checkpoint: str = ""  # Set in the views that `at` gives.
+    _views: dict[str, "Dataset"] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def id(self) -> int | None:
+        return self.record.id if self.record else None
+
+    @property
+    def created_at(self) -> datetime | None:
+        return self.record.created_at if self.record else None
 
     @property
     def schema(self) -> Schema:
         return self.roll.schema
 
     @cached_property
+    def checkpoints(self) -> dict[str, int]:
+        """Each with the days of events that it may see."""
+        if not self.sources:
+            return dict.fromkeys(self.schema.checkpoints, self.schema.prediction_day)
+        return checkpoint_days(self.schema, weekly=any(source.timed for source in self.sources))
+
+    @cached_property
     def selection(self) -> Selection:
-        return self.select()
+        return select_predictors(self.roll, self.report.unreadable, self.checkpoint)
 
     @cached_property
     def health(self) -> Health:
         return check_health(self.roll, self.report, self.selection)
 
-    def select(self, as_of: str = "") -> Selection:
-        return select_predictors(self.roll, self.report.unreadable, as_of)
+    @cached_property
+    def reached(self) -> str:
+        """The latest checkpoint for which the current students have data, or the past ones if there are none."""
+        return self.reached_by(self.roll.current if len(self.roll.current) else self.roll.past)
+
+    def changed(self, **changes: Any) -> "Dataset":
+        """A staged dataset that follows from this one."""
+        return replace(self, **changes, record=None, based_on=self.id or self.based_on)
+
+    def reached_by(self, rows: pd.DataFrame) -> str:
+        days = days_covered(self.sources, self.roll, rows.index, sorted(set(self.checkpoints.values()) - {0}))
+        return checkpoint_reached(rows, self.schema, [name for name, day in self.checkpoints.items() if day <= days])
+
+    def at(self, checkpoint: str) -> "Dataset":
+        """The data as it stood at a checkpoint, with the predictors that the sources give by then."""
+        if not checkpoint:
+            return self
+        if checkpoint not in self._views:
+            roll = replace(self.roll, schema=replace(self.schema, checkpoints=tuple(self.checkpoints)))
+            if self.sources and checkpoint in self.checkpoints:
+                roll = self._with_features(roll, self.checkpoints[checkpoint])
+            self._views[checkpoint] = replace(self, roll=roll, checkpoint=checkpoint)
+        return self._views[checkpoint]
+
+    def _with_features(self, roll: Roll, day: int) -> Roll:
+        # Past students who left between this day and the cut-off were still there to be helped.
+        then = call_roll(roll.rows, replace(roll.schema, prediction_day=day)).standing
+        standing = roll.standing.mask((roll.standing == GONE) & then.isin([LEFT, STAYED]), then)
+
+        def compute() -> pd.DataFrame:
+            features = source_features(self.sources, roll, day, np.asarray(then != GONE))
+            frame = pd.DataFrame(features.values, index=roll.rows.index, copy=False)
+            frame.attrs = {name: asdict(column) for name, column in features.columns.items()}
+            return frame
+
+        frame = files.kept(f"day-{day}-{self.record.students_file}", compute) if self.record else compute()
+        columns, frame.attrs = frame.attrs, {}
+        added = {name: Column(**column | {"gone": ()}) for name, column in columns.items() if name not in roll.rows}
+        schema = replace(roll.schema, columns=roll.schema.columns | added)
+        return replace(roll, schema=schema, rows=pd.concat([roll.rows, frame[list(added)]], axis=1), standing=standing)
 
 
 def find_dataset(actor: Actor, project: str) -> Dataset | None:
@@ -58,14 +122,20 @@ def load_dataset(import_id: int) -> Dataset:
     return _load(import_id, database.get(records.imports, import_id).students_file)
 
 
-def load_schema(import_id: int) -> Schema:
-    schema_id = database.get(records.imports, import_id).schema_id
-    return Schema.from_choices(database.get(records.schemas, schema_id).document)
+def load_schema(record: Record) -> Schema:
+    return Schema.from_choices(database.get(records.schemas, record.schema_id).document)
+
+
+def load_sources(record: Record) -> tuple[Attached, ...]:
+    return tuple(
+        Attached(from_document(source["recipe"]), source["notes"], files.StoredFrame(source["file"]))
+        for source in record.sources
+    )
 
 
 @lru_cache(maxsize=4)
 def _load(import_id: int, students_file: str) -> Dataset:
     """Imports never change, so they can be kept. The file's name tells one home's import from another's."""
     record = database.get(records.imports, import_id)
-    roll = call_roll(files.load_frame(students_file), load_schema(import_id))
-    return Dataset(record.source, roll, Report(**record.report), record.uploads, None, record.id, record.created_at)
+    roll = call_roll(files.load_frame(students_file), load_schema(record))
+    return Dataset(record.source, roll, Report(**record.report), record.uploads, None, load_sources(record), record)

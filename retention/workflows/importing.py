@@ -5,6 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
 from retention.errors import InputError
+from retention.signals.events import key_columns
+from retention.signals.placing import match_rows
+from retention.signals.recipes import to_document
+from retention.signals.sources import Attached
 from retention.store import database, files, records
 from retention.store.database import Connection, Record
 from retention.tables.guessing import guess_schema
@@ -16,7 +20,7 @@ from retention.tables.standing import Roll, call_roll
 from retention.tables.students import REOPENED, read_students, row_hashes
 from retention.tables.table import Table
 from retention.wording import count
-from retention.workflows.datasets import Dataset, find_dataset
+from retention.workflows.datasets import Dataset, find_dataset, load_sources
 from retention.workflows.projects import Actor, check_takes_data, ensure_project
 
 
@@ -38,14 +42,23 @@ def stage_refresh(dataset: Dataset, tables: Sequence[Table | str]) -> tuple[Data
     roll, own, notes = refresh(dataset.roll, rows, report.absent)
     report = replace(report, notes=report.notes + notes)
     upload = tables[0] if len(tables) == 1 else table
-    return Dataset(table.name, roll, report, [*dataset.uploads, upload], dataset.id), own
+    return dataset.changed(source=table.name, roll=roll, report=report, uploads=[*dataset.uploads, upload]), own
 
 
 def stage_replacement(actor: Actor, project: str, tables: Sequence[Table], choices: Choices) -> Dataset:
     """A whole new history. Without choices of its own, it is read by the project's saved schema."""
     check_takes_data(project)
     earlier = find_dataset(actor, project)
-    return _with_roster(stage_history(tables, choices or (earlier.schema.to_choices() if earlier else {})), earlier)
+    if earlier is None:
+        return stage_history(tables, choices)
+    if earlier.sources:
+        starts = earlier.schema.cohort_starts | choices.get("cohort_starts", {})
+        timing = {
+            "cohort_starts": starts,
+            "prediction_day": choices.get("prediction_day") or earlier.schema.prediction_day,
+        }
+        choices = (choices or earlier.schema.to_choices()) | timing
+    return _with_sources(_with_roster(stage_history(tables, choices or earlier.schema.to_choices()), earlier), earlier)
 
 
 def stage_schema_change(dataset: Dataset, choices: Choices) -> Dataset:
@@ -54,7 +67,7 @@ def stage_schema_change(dataset: Dataset, choices: Choices) -> Dataset:
     staged = replace(stage_history([_table(first)], choices), uploads=[first])
     for upload in later:
         staged, _ = stage_refresh(staged, [upload])
-    return replace(staged, based_on=dataset.id)
+    return replace(_with_sources(staged, dataset), based_on=dataset.id)
 
 
 def first_upload(dataset: Dataset) -> Table:
@@ -65,15 +78,17 @@ def store_dataset(actor: Actor, project: str, dataset: Dataset) -> Dataset:
     insert = write_dataset(actor, project, dataset)
     with database.transaction() as connection:
         record = insert(connection)
-    return replace(dataset, id=record.id, uploads=record.uploads, created_at=record.created_at)
+    return replace(dataset, uploads=record.uploads, sources=load_sources(record), record=record)
 
 
 def write_dataset(actor: Actor, project: str, dataset: Dataset) -> Callable[[Connection], Record]:
     """Writes its files now, and gives the step that records them. The same data twice is stored once."""
     held = dataset if dataset.id else find_dataset(actor, project)
-    if held and held.id and held.schema == dataset.schema and held.roll.rows.equals(dataset.roll.rows):
-        record = database.get(records.imports, held.id)
+    if held and (record := held.record) and _same(held, dataset):
         return lambda _: record
+    sources = [
+        {"recipe": to_document(each.recipe), "notes": each.notes, "file": _file(each)} for each in dataset.sources
+    ]
     with ThreadPoolExecutor() as pool:
         students = pool.submit(files.save_frame, dataset.roll.rows)
         uploads = [upload if isinstance(upload, str) else files.save_upload(upload) for upload in dataset.uploads]
@@ -95,18 +110,51 @@ def write_dataset(actor: Actor, project: str, dataset: Dataset) -> Callable[[Con
             "students_file": students.result(),
             "report": asdict(dataset.report),
         }
-        return database.insert(connection, records.imports, actor.name, **owner, schema_id=schema_id, **values)
+        return database.insert(
+            connection, records.imports, actor.name, **owner, schema_id=schema_id, sources=sources, **values
+        )
 
     return insert
+
+
+def _same(held: Dataset, staged: Dataset) -> bool:
+    def sources(dataset: Dataset) -> list[tuple[object, object]]:
+        return [(to_document(source.recipe), source.records) for source in dataset.sources]
+
+    return held.schema == staged.schema and sources(held) == sources(staged) and held.roll.rows.equals(staged.roll.rows)
+
+
+def _file(source: Attached) -> str:
+    return source.records.name if isinstance(source.records, files.StoredFrame) else files.save_frame(source.records())
+
+
+def _with_sources(staged: Dataset, earlier: Dataset) -> Dataset:
+    """Logs and surveys stay with a project for as long as its students can be matched with them."""
+
+    def fits(source: Attached) -> bool:
+        if not set(key_columns(source.recipe).values()) <= set(staged.schema.columns):
+            return False
+        return (
+            staged.schema.prediction_day > 0
+            and len(match_rows(source.records(), staged.roll.rows, source.recipe)[1]) > 0
+        )
+
+    kept = tuple(filter(fits, earlier.sources))
+    notes = [
+        f'"{each.recipe.name}" no longer fits the students or the prediction day, and was left out.'
+        for each in earlier.sources
+        if each not in kept
+    ]
+    return replace(staged, sources=kept, report=replace(staged.report, notes=staged.report.notes + notes))
 
 
 def _table(upload: Table | str) -> Table:
     return files.load_upload(upload) if isinstance(upload, str) else upload
 
 
-def _with_roster(staged: Dataset, earlier: Dataset | None) -> Dataset:
+def _with_roster(staged: Dataset, earlier: Dataset) -> Dataset:
     """A history with no current students of its own leaves in place those who were uploaded apart."""
-    if earlier is None or len(staged.roll.current) or earlier.roll.current.empty:
+    if len(staged.roll.current) or earlier.roll.current.empty:
         return staged
     for upload in reversed(earlier.uploads[1:]):
         try:

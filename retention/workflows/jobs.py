@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from threading import Thread
@@ -33,10 +34,10 @@ class Job:
         return self.state in (QUEUED, RUNNING)
 
 
-def start_training(actor: Actor, project: str, recipe: Recipe) -> Job:
+def start_training(actor: Actor, project: str, recipe: Recipe, checkpoints: Sequence[str] = ()) -> Job:
     find_learner(recipe.learner)
     owner = open_project(actor, project).id
-    settings = {"import_id": open_dataset(actor, project).id, "recipe": asdict(recipe)}
+    settings = {"import_id": open_dataset(actor, project).id, "recipe": asdict(recipe), "checkpoints": checkpoints}
     latest_job(actor, project)
     with database.transaction() as connection:
         previous = database.latest(records.jobs, connection, project_id=owner)

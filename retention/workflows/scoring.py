@@ -10,6 +10,7 @@ import pandas as pd
 from retention.decisions.policy import DEFAULT_POLICY, Policy
 from retention.errors import InputError
 from retention.models.model import FINAL, FOLD, RISK
+from retention.signals.sources import SourceFile
 from retention.store import database, files, records
 from retention.store.database import Record
 from retention.store.home import lock
@@ -23,6 +24,7 @@ from retention.tables.table import Table
 from retention.workflows.datasets import Dataset, open_dataset
 from retention.workflows.importing import stage_refresh, store_dataset
 from retention.workflows.projects import Actor, check_takes_data, open_project
+from retention.workflows.sources import update_sources, with_timing
 from retention.workflows.training import load_model
 from retention.workflows.versions import Version, in_use
 
@@ -48,7 +50,8 @@ class Upload:
     """A later file, read and compared with the training data, but not yet stored."""
 
     dataset: Dataset
-    own: Roll
+    own: Roll  # Its students; for a log alone, the current ones.
+    version: Version
     health: Health
     changes: list[Change]
 
@@ -62,7 +65,7 @@ def published(actor: Actor, project: str) -> tuple[Policy, Record | None]:
 def project_scores(actor: Actor, project: str, *, force: bool = False) -> Scores:
     """The current students or, if there are none, the past ones with their held-out risks."""
     dataset = open_dataset(actor, project)
-    version = in_use(actor, project, dataset.roll)
+    version = in_use(actor, project, dataset, dataset.reached)
     policy, _ = published(actor, project)
     if dataset.roll.current.empty:
         trained_on, held_out = version.dataset, version.held_out
@@ -80,6 +83,7 @@ def project_scores(actor: Actor, project: str, *, force: bool = False) -> Scores
             trained_on.created_at,
             [],
         )
+    dataset = dataset.at(version.checkpoint)
     version, run = _run(actor, project, dataset, version, force)
     assessed, changes = files.load_frame(run.scores_file), [Change(**change) for change in run.changes]
     flagged = assessed[RISK] >= run.threshold
@@ -97,19 +101,40 @@ def project_scores(actor: Actor, project: str, *, force: bool = False) -> Scores
     )
 
 
-def review_upload(actor: Actor, project: str, tables: Sequence[Table]) -> Upload:
+def review_upload(
+    actor: Actor,
+    project: str,
+    tables: Sequence[Table],
+    sources: Sequence[SourceFile] = (),
+    starts: dict[str, str] | None = None,
+) -> Upload:
+    """Students, later files of the project's sources, or both. `starts` gives the first days of new cohorts."""
     check_takes_data(project)
     dataset = open_dataset(actor, project)
-    staged, own = stage_refresh(dataset, tables)
-    version = in_use(actor, project, own)
+    staged = with_timing(dataset, starts or {})
+    if tables:
+        staged, own = stage_refresh(staged, tables)
+    else:
+        own = staged.roll.only(staged.roll.current.index)
+        if own.rows.empty:
+            raise InputError("The project has no current students for this to be about. Upload them with it.")
+        staged = staged.changed(report=replace(staged.report, set_aside={}, notes=[]))
+    staged = update_sources(staged, sources)
     rows = own.current if len(own.current) else _applicable(own)
     if rows.empty:
         raise InputError(
             f'No student in "{staged.source}" can be scored: the outcome does not apply, or they have gone.'
         )
-    changes = find_changes(version.dataset.roll.past, rows, staged.schema, version.importance, staged.report)
-    health = check_health(own, staged.report, replace(dataset.selection, predictors=[]))
-    return Upload(staged, own, health, changes)
+    version = in_use(actor, project, staged, staged.reached_by(rows))
+    view = staged.at(version.checkpoint)
+    if staged.sources:
+        own = view.roll.only(own.rows.index)
+    changes = find_changes(
+        version.dataset.roll.past, own.rows.loc[rows.index], view.schema, version.importance, staged.report
+    )
+    health = check_health(replace(own, notes=[]), staged.report, replace(dataset.selection, predictors=[]))
+    notes = [note for source in staged.sources if source not in dataset.sources for note in source.notes]
+    return Upload(staged, own, version, replace(health, notes=health.notes + notes), changes)
 
 
 def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = False) -> Scores:
@@ -119,12 +144,12 @@ def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = Fa
     dataset, own = store_dataset(actor, project, upload.dataset), upload.own
     rows, (policy, _) = _applicable(own), published(actor, project)
     is_current = own.standing[rows.index] == CURRENT
-    version, parts = in_use(actor, project, own), []
+    version, parts = upload.version, []
     if is_current.any():
         listed = project_scores(actor, project, force=True)
         version, parts = listed.version, [listed.assessed.set_axis(own.current.index)]
     if not is_current.all():
-        version, assessed = _assess(actor, project, version, rows[~is_current], dataset.schema)
+        version, assessed = _assess(actor, project, version, rows[~is_current], own.schema)
         parts.append(assessed)
     assessed = pd.concat(parts).loc[rows.index]
     eligible = is_current | (not is_current.any())
@@ -132,7 +157,7 @@ def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = Fa
     flagged = eligible & (assessed[RISK] >= threshold)
     return Scores(
         version,
-        dataset.schema,
+        own.schema,
         rows,
         assessed,
         policy,

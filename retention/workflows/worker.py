@@ -14,7 +14,7 @@ from retention.workflows.datasets import load_dataset
 from retention.workflows.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING, end_job
 from retention.workflows.projects import Actor
 from retention.workflows.scoring import project_scores
-from retention.workflows.training import train_version
+from retention.workflows.training import train_versions
 
 
 def work(job_id: int) -> None:
@@ -34,11 +34,12 @@ def work(job_id: int) -> None:
             update(connection, QUEUED, state=RUNNING)
         Thread(target=_exit_when_cancelled, args=(job_id,), daemon=True).start()
         try:
-            train_version(
+            train_versions(
                 actor,
                 project,
                 load_dataset(job.settings["import_id"]),
                 Recipe(**job.settings["recipe"]),
+                job.settings["checkpoints"],
                 progress,
                 on_commit=lambda connection: update(connection, state=DONE, progress=1, message="Done"),
             )

@@ -5,6 +5,7 @@ from retention.errors import InputError
 from retention.tables.predictors import check_enough
 from retention.tables.schema import load_choices
 from retention.workflows.importing import stage_history
+from retention.workflows.training import plan_training
 from tests.helpers import STATUS, read, real_data, stage
 
 LEAKS = {
@@ -75,12 +76,12 @@ def test_training_as_of_a_checkpoint(history):
         columns={"Weekly logins": {"known": "week 4"}, "First-term GPA": {"known": "term"}},
     )
     used = {
-        point: {"Weekly logins", "First-term GPA"} & set(dataset.select(point).predictors)
+        point: {"Weekly logins", "First-term GPA"} & set(dataset.at(point).selection.predictors)
         for point in ("entry", "week 4", "")
     }
     assert used == {"entry": set(), "week 4": {"Weekly logins"}, "": {"Weekly logins", "First-term GPA"}}
     with pytest.raises(InputError, match='no checkpoint "week 5"'):
-        dataset.select("week 5")
+        plan_training(dataset, ["week 5"])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from retention.workflows import jobs
 from retention.workflows.datasets import open_dataset
 from retention.workflows.importing import store_dataset
 from retention.workflows.projects import DEMO, LOCAL_USER, project_names
-from retention.workflows.training import train_version
+from retention.workflows.training import train_versions
 from retention.workflows.versions import list_versions, put_into_use
 from tests.helpers import ME, stage, train
 
@@ -50,7 +50,7 @@ def test_a_failure_at_the_last_moment_leaves_the_previous_state_whole(college, h
         raise OSError("disk full")
 
     with pytest.raises(OSError, match="disk full"):
-        train_version(*ME, stage(history), Recipe("logistic"), use=True, on_commit=fail)
+        train_versions(*ME, stage(history), Recipe("logistic"), use=True, on_commit=fail)
     assert [len(database.find(table)) for table in (records.imports, records.models, records.uses)] == [1, 1, 1]
     assert retention.score().equals(before)
 

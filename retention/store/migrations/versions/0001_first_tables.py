@@ -19,6 +19,7 @@ def upgrade() -> None:
         uploads=sa.JSON,
         students_file=sa.Text,
         report=sa.JSON,
+        sources=sa.JSON,
     )
     _create(
         "models",

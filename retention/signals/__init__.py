@@ -1,0 +1,1 @@
+"""Event logs, networks and surveys become predictors."""

@@ -1,0 +1,99 @@
+"""Reads a log into events: a frame of `student` and whichever of `time`, `type`, `count`, `value` and `to` it has."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from retention.errors import InputError
+from retention.signals.log_files import Log
+from retention.signals.mapping import MOODLE_USER, is_moodle
+from retention.signals.recipes import ROLES, LogRecipe, SourceRecipe
+from retention.signals.times import read_times
+from retention.tables.categories import read_categories, read_ids
+from retention.tables.formats import as_text
+from retention.tables.numbers import read_numbers
+from retention.tables.roster import stack
+from retention.tables.students import row_hashes
+from retention.tables.text import match_names
+from retention.wording import count
+
+MAX_EVENTS = 200_000_000
+
+
+def key_columns(recipe: SourceRecipe) -> dict[str, str]:
+    """The events' columns that say whose they are, each with the students' column that it matches."""
+    return {"student": recipe.match} | {f"key {place}": name for place, name in enumerate(recipe.keys)}
+
+
+def read_events(log: Log, recipe: LogRecipe) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The events, and the rows set aside by reason."""
+    sources = dict(zip(key_columns(recipe), [recipe.student, *recipe.keys.values()], strict=True))
+    sources |= {role: getattr(recipe, role) for role in ROLES if getattr(recipe, role)}
+    parts: dict[str, list] = {role: [] for role in sources}
+    moodle = any(is_moodle(log.head, name) for name in match_names([recipe.student], log.head.cells).values())
+    rows, example = 0, ""
+    for batch in log.batches(list(dict.fromkeys(sources.values()))):
+        rows += len(batch)
+        if rows > MAX_EVENTS:
+            raise InputError(f"The log is over the limit of {MAX_EVENTS:,} events. Leave out those after the cut-off.")
+        for role, name in sources.items():
+            cells = batch[name].str.extract(MOODLE_USER)[0].fillna("") if role == "student" and moodle else batch[name]
+            parts[role].append(_read(role, cells, recipe, log.head.decimal))
+        if recipe.time and np.isnan(parts["time"][-1]).any():
+            example = example or str(batch[recipe.time].iloc[np.isnan(parts["time"][-1]).argmax()])
+    events = pd.DataFrame({role: _joined(role, parts.pop(role), sources[role], recipe) for role in sources}, copy=False)
+    faults = {"It names no student": events["student"].isna()}
+    if recipe.time:
+        faults["It has no time"] = events["time"].isna() & ~faults["It names no student"]
+        if example and faults["It has no time"].mean() > 0.05:
+            unread = count(int(faults["It has no time"].sum()), "row")
+            raise InputError(
+                f'In "{recipe.time}", {unread} cannot be read as times, such as "{example}". Write them one way.'
+            )
+    if recipe.count and (events["count"] < 0).any():
+        raise InputError(
+            f'"{recipe.count}" holds {events["count"].min():g}, so it is no count of events. Choose another.'
+        )
+    unusable = np.logical_or.reduce(list(faults.values()))
+    set_aside = Counter(log.head.set_aside) + Counter({reason: int(found.sum()) for reason, found in faults.items()})
+    return (events[~unusable].reset_index(drop=True) if unusable.any() else events), dict(set_aside)
+
+
+def _read(role: str, cells: pd.Series, recipe: LogRecipe, decimal: str) -> np.ndarray | pa.ChunkedArray:
+    if role == "time":
+        return read_times(cells, recipe.clock, recipe.date_order, decimal)
+    if role in ("count", "value") and cells.dtype.kind in "iuf":
+        return cells.to_numpy(float)
+    if role in ("count", "value"):
+        return read_numbers(cells.astype("str").fillna(""), decimal)[0].to_numpy()
+    text = cells.fillna("") if cells.dtype == "str" else as_text(cells.to_frame()).iloc[:, 0]
+    return pc.dictionary_encode(pa.chunked_array(pa.array(text)))
+
+
+def _joined(role: str, parts: list, name: str, recipe: LogRecipe) -> np.ndarray | pd.Categorical:
+    if role in ("time", "count", "value"):
+        return np.concatenate(parts)
+    # Each distinct text is read once, as an ID or a category, however many events have it.
+    written = pa.chunked_array([chunk for part in parts for chunk in part.chunks]).to_pandas().array
+    distinct = pd.Series(written.categories, dtype="str", name=name).sort_values()
+    read = (
+        read_ids(distinct)
+        if role in ("student", "to")
+        else read_categories(distinct, recipe.types if role == "type" else ())
+    )
+    return pd.Categorical(read.sort_index()).take(written.codes)
+
+
+def merge_rows(old: pd.DataFrame, new: pd.DataFrame, recipe: SourceRecipe) -> pd.DataFrame:
+    """A later file replaces what was held for its students, over the span of time that it covers.
+
+    So it may repeat the whole term or hold just the latest week, and no event is counted twice.
+    """
+    keys = list(key_columns(recipe))
+    replaced = row_hashes(old, keys).isin(row_hashes(new[keys].drop_duplicates(), keys))
+    if "time" in old:
+        replaced &= old["time"].between(new["time"].min(), new["time"].max())
+    return stack(old[~replaced], new)

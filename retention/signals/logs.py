@@ -1,0 +1,118 @@
+"""A log's predictors as of a day of term, and how far into the term it reaches."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from retention.errors import InputError
+from retention.signals.activity import activity_features
+from retention.signals.features import DAY, Features
+from retention.signals.networks import network_features
+from retention.signals.placing import Placed, cohorts_of, place, term_starts
+from retention.signals.recipes import LogRecipe
+from retention.tables.categories import read_categories
+from retention.tables.schema import Schema
+from retention.tables.text import fold, mentions
+
+MOST_TYPES = 30
+MOST_DAYS = 4000
+
+
+def learn_log(placed: Placed, recipe: LogRecipe) -> LogRecipe:
+    """Fixes which predictors the log gives. `placed` holds only events before the cut-off."""
+    events = placed.events
+    if events.empty:
+        raise InputError(f'No event of "{recipe.name}" comes before the cut-off. Check the start of term and the days.')
+
+    def commonest(among: pd.DataFrame) -> list[str]:
+        counts = among["type"].value_counts(sort=False).rename(index=str).sort_index()
+        return sorted(counts[counts > 0].nlargest(MOST_TYPES).index)
+
+    types = commonest(events) if recipe.type else []
+    valued = events[events["value"].notna()] if recipe.value else events.iloc[:0]
+    return replace(
+        recipe,
+        by_day=recipe.clock == "day" or not (placed.time[:: len(events) // 100_000 + 1] % DAY).any(),
+        types=types,
+        valued_types=commonest(valued) if types else [],
+        tie_types=commonest(events[events["to"].notna()]) if types and recipe.to else [],
+        positive_above=_midpoint(valued["value"]) if len(valued) else 0,
+    )
+
+
+def _midpoint(values: pd.Series) -> float:
+    """Of the rating scale that the values fit."""
+    if values.min() < 0:
+        return 0
+    scales = {1: 0.5, 5: 3, 7: 4, 10: 5, 20: 10, 100: 50}
+    return next((middle for top, middle in scales.items() if values.max() <= top), float(values.median()))
+
+
+def log_features(
+    events: pd.DataFrame, rows: pd.DataFrame, schema: Schema, recipe: LogRecipe, days: int, present: np.ndarray
+) -> Features:
+    """`present` marks the rows that count as peers: those of students who had not gone by then."""
+    if recipe.type:
+        spelled = read_categories(pd.Series(events["type"].cat.categories, dtype="str"), recipe.types).array
+        events = events.assign(type=spelled.take(events["type"].cat.codes.to_numpy(), allow_fill=True))
+    placed = place(events, rows, schema, recipe)
+    cohorts = pd.factorize(cohorts_of(rows, schema))[0]
+    # A cohort of which the log knows nothing was not recorded, which is not the same as being idle.
+    recorded = np.isin(cohorts, cohorts[np.bincount(placed.row, minlength=len(rows)) > 0])
+    placed, features = placed.before(days), Features()
+    if recipe.time:
+        peers = {"the cohort": cohorts}
+        if course := _course(schema):
+            peers["the course"] = rows.groupby([cohorts, rows[course]]).ngroup().fillna(-1).to_numpy(int)
+        peers = {scope: np.where(present, groups, -1) for scope, groups in peers.items()}
+        features.extend(activity_features(placed, term_starts(rows, schema), recipe, days, peers))
+    if recipe.to and (recipe.time or days >= recipe.known_by_day):
+        received = place(events, rows, schema, recipe, "to").before(days)
+        features.extend(network_features(placed, received, rows[recipe.match].astype("str"), cohorts, recipe))
+    for values in features.values.values():
+        values[~recorded] = np.nan
+    return features
+
+
+def _course(schema: Schema) -> str:
+    names = [
+        name for name, column in schema.columns.items() if column.kind == "category" and column.role == "predictor"
+    ]
+    return next(
+        (
+            name
+            for name in names
+            if mentions(fold(name), "(course|module|program\\w*|major|field)$") and not schema.columns[name].known
+        ),
+        "",
+    )
+
+
+def covers(placed: Placed, cohorts: np.ndarray, scored: np.ndarray, earlier: np.ndarray, days: list[int]) -> int:
+    """The latest of the days up to which the scored rows' log is as complete as the earlier rows' was; 0 if none.
+
+    A log does not say when it was exported, and a sparse one falls silent for days. So each week must end as late
+    as it typically did before, and hold at least a fifth of the usual events, or one stray date could fool it.
+    """
+    day = np.floor(placed.time / DAY).clip(-1, days[-1]).astype(np.int64) + 1
+    codes, groups = pd.factorize(2 * cohorts + scored)
+    daily = np.bincount(codes[placed.row] * (days[-1] + 2) + day, minlength=len(groups) * (days[-1] + 2))
+    rates = daily.reshape(len(groups), -1)[:, 1:] / np.bincount(codes)[:, None]
+    sizes = np.bincount(codes)[np.unique(codes[scored])]
+    now, before = rates[np.unique(codes[scored])], rates[np.unique(codes[earlier & ~scored])]
+    before = before[before.any(axis=1)]
+    if not len(before):
+        return days[-1]
+
+    def last(counts: np.ndarray) -> np.ndarray:
+        return np.where(counts > 0, np.arange(counts.shape[1]), -1).max(axis=1)
+
+    reached = 0
+    for end in days:
+        usual = np.median(before[:, reached:end].sum(axis=1))
+        thin = (now[:, reached:end].sum(axis=1) < usual / 5) & (usual * sizes >= 10)
+        if thin.any() or (last(now) < np.median(last(before[:, :end]))).any():
+            break
+        reached = end
+    return reached

@@ -1,0 +1,173 @@
+"""Logs and surveys that are attached to a project's students."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from retention.errors import InputError
+from retention.signals.events import merge_rows, read_events
+from retention.signals.features import Features
+from retention.signals.log_files import Log
+from retention.signals.logs import covers, learn_log, log_features
+from retention.signals.mapping import best_match, map_log
+from retention.signals.placing import check_one_cohort, cohorts_of, match_rows, place
+from retention.signals.recipes import ROLES, LogRecipe, SourceRecipe, SurveyRecipe
+from retention.signals.surveys import learn_survey, map_survey, read_answers, survey_features
+from retention.tables.standing import Roll
+from retention.tables.text import match_names
+from retention.wording import count, quoted
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A user's log or survey, with what they said about it. The rest is guessed."""
+
+    log: Log
+    is_survey: bool = False
+    given: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        known = ("name", "student", *ROLES, "clock", "date_order", "known_by_day", "items", "factors")
+        if unknown := set(self.given) - set(known):
+            raise InputError(f"A source has no setting {quoted(unknown)}. The settings are {quoted(known, 20)}.")
+
+
+@dataclass(frozen=True)
+class Attached:
+    recipe: SourceRecipe
+    notes: list[str]
+    records: Callable[[], pd.DataFrame]  # Its events or answers.
+
+    @property
+    def timed(self) -> bool:
+        return isinstance(self.recipe, LogRecipe) and bool(self.recipe.time)
+
+
+def attach(file: SourceFile, roll: Roll) -> Attached:
+    schema, rows, cut_off = roll.schema, roll.rows, roll.schema.prediction_day
+    recipe: SourceRecipe
+    recipe = (
+        map_survey(file.log.head, file.given, schema)
+        if file.is_survey
+        else map_log(file.log.head, file.given, schema, ROLES)
+    )
+    found, set_aside = _read(file.log, recipe)
+    known_by = file.given.get("known_by_day", cut_off)
+    recipe = replace(recipe, match=best_match(found["student"].cat.categories, rows, schema), known_by_day=known_by)
+    notes = _account(found, set_aside, roll, recipe)
+    if isinstance(recipe, LogRecipe):
+        recipe = learn_log(place(found, rows, schema, recipe).before(cut_off), recipe)
+    else:
+        check_one_cohort(rows, schema, recipe)
+        recipe = learn_survey(_before_the_test(found, roll, recipe), recipe, file.given.get("factors"))
+    attached = Attached(recipe, notes, lambda: found)
+    if not attached.timed:
+        if known_by > cut_off:
+            raise InputError(
+                f'"{recipe.name}" is known by day {known_by}, which is after the cut-off on day {cut_off}.'
+            )
+        notes.append(
+            f'"{recipe.name}" has no times, so it is taken as complete by day {known_by}, and not used before '
+            "(--known-by-day)."
+        )
+    return attached
+
+
+def update(source: Attached, log: Log, roll: Roll) -> Attached:
+    """A later file, read by the saved recipe."""
+    found, set_aside = _read(log, source.recipe)
+    notes = _account(found, set_aside, roll, source.recipe)
+    merged, held = merge_rows(source.records(), found, source.recipe), source.records()
+    return Attached(source.recipe, notes, source.records if merged.equals(held) else lambda: merged)
+
+
+def fitting_source(file: SourceFile, sources: Sequence[Attached]) -> Attached:
+    """The source that a later file belongs to: the one named, or the one with most of its columns."""
+
+    def columns(recipe: SourceRecipe) -> list[str]:
+        own = recipe.items if isinstance(recipe, SurveyRecipe) else [getattr(recipe, role) for role in ROLES]
+        return [recipe.student, *filter(None, own)]
+
+    name, headers = file.given.get("name", "").casefold(), list(file.log.head.cells)
+    fits = {source.recipe.name: len(match_names(columns(source.recipe), headers)) for source in sources}
+    best = [source for source in sources if fits[source.recipe.name] == max(fits.values())]
+    chosen = [source for source in sources if source.recipe.name.casefold() == name] if name else best
+    if len(chosen) > 1:
+        chosen = [source for source in chosen if fits[source.recipe.name] == len(columns(source.recipe))]
+    if len(chosen) != 1:
+        known = f"Say which of {quoted(fits)} it is (--log NAME=PATH)." if fits else "Add it, and train again."
+        raise InputError(f'"{file.log.head.name}" cannot be told to be one of the project\'s sources. {known}')
+    return chosen[0]
+
+
+def source_features(sources: Sequence[Attached], roll: Roll, day: int, present: np.ndarray) -> Features:
+    features = Features()
+    for source in sources:
+        recipe = source.recipe
+        if day < (1 if source.timed else recipe.known_by_day):
+            continue
+        if isinstance(recipe, LogRecipe):
+            features.extend(log_features(source.records(), roll.rows, roll.schema, recipe, day, present))
+        else:
+            features.extend(survey_features(source.records(), roll.rows, roll.schema, recipe))
+    return features
+
+
+def days_covered(sources: Sequence[Attached], roll: Roll, students: pd.Index, days: list[int]) -> float:
+    """The latest of the days that every log has reached for these students."""
+    rows, reached = roll.rows, [float("inf")]
+    cohorts = pd.factorize(cohorts_of(rows, roll.schema))[0]
+    for source in sources:
+        if isinstance(source.recipe, LogRecipe) and source.timed and days:
+            placed = place(source.records(), rows, roll.schema, source.recipe)
+            reached.append(covers(placed, cohorts, rows.index.isin(students), rows.index.isin(roll.past.index), days))
+    return min(reached)
+
+
+def _read(log: Log, recipe: SourceRecipe) -> tuple[pd.DataFrame, dict[str, int]]:
+    return read_events(log, recipe) if isinstance(recipe, LogRecipe) else read_answers(log.head, recipe)
+
+
+def _account(found: pd.DataFrame, set_aside: dict[str, int], roll: Roll, recipe: SourceRecipe) -> list[str]:
+    """What became of the file's rows."""
+    which, row = match_rows(found, roll.rows, recipe)
+    if not len(row):
+        raise InputError(
+            f'No student of "{recipe.name}" (such as {quoted(found["student"].cat.categories[:2])}) is in the project '
+            f"(such as {quoted(roll.rows[recipe.match][:2])}). Check that both use the same IDs, with their "
+            "leading zeros."
+        )
+    matched, used = np.zeros(len(found), dtype=bool), np.zeros(len(found), dtype=bool)
+    matched[which] = used[which] = True
+    if isinstance(recipe, LogRecipe) and recipe.time:
+        used[:] = False
+        used[place(found, roll.rows, roll.schema, recipe).before(roll.schema.prediction_day).events.index] = True
+    has_rows = np.bincount(row, minlength=len(roll.rows)) > 0
+    reasons = set_aside | {
+        "Its student is not in the project": (~matched).sum(),
+        "It is past the cut-off": (matched & ~used).sum(),
+    }
+    notes = [
+        f'"{recipe.name}": {used.sum():,} of {count(len(found) + sum(set_aside.values()), "row")} used. '
+        f"{has_rows.sum():,} of {count(len(has_rows), 'student')} matched.",
+        *(
+            f'"{recipe.name}": {count(int(number), "row")} set aside. {reason}.'
+            for reason, number in reasons.items()
+            if number
+        ),
+    ]
+    cohorts = cohorts_of(roll.rows, roll.schema)
+    if unrecorded := sorted(set(cohorts.dropna()) - set(cohorts[has_rows])):
+        notes.append(f'This file of "{recipe.name}" has nothing on the cohort {quoted(unrecorded)}.')
+    return notes
+
+
+def _before_the_test(answers: pd.DataFrame, roll: Roll, recipe: SurveyRecipe) -> pd.DataFrame:
+    """The answers of cohorts before the latest closed one, if they are enough to find factors in."""
+    closed = [name for name in roll.cohorts if name in set(roll.past[roll.schema.cohort].unique())]
+    earlier = roll.rows[cohorts_of(roll.rows, roll.schema).isin(closed[:-1])]
+    found = answers.iloc[match_rows(answers, earlier, recipe)[0]]
+    return found if len(found) >= max(200, 10 * len(recipe.items)) else answers

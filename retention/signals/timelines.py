@@ -1,0 +1,112 @@
+"""Measures of many timelines at once. A timeline is one student's events, of one type or of all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retention.signals.features import DAY, entropy, ratio
+
+_SESSION_GAP = 30 * 60_000
+_RECENT_DAYS = 14
+MOST_WEEKS = 26
+
+
+@dataclass(frozen=True)
+class Timelines:
+    """Events before the cut-off, sorted by timeline and then by time."""
+
+    line: np.ndarray
+    time: np.ndarray
+    count: np.ndarray | None
+    value: np.ndarray | None
+
+    def take(self, which: np.ndarray) -> "Timelines":
+        return Timelines(*(None if part is None else part[which] for part in vars(self).values()))  # type: ignore[arg-type]
+
+    def ordered(self) -> "Timelines":
+        key = (self.line << 41) + self.time.clip(-(2**40), 2**40 - 1) + 2**40
+        if self.count is not None or self.value is not None:
+            return self.take(np.argsort(key))
+        key.sort()  # Several times faster than finding the order.
+        return Timelines(key >> 41, (key & (2**41 - 1)) - 2**40, None, None)
+
+
+def measure(events: Timelines, first_weekday: np.ndarray, days: int, positive_above: float) -> dict[str, np.ndarray]:
+    """For each timeline. `first_weekday` is that on which its term began, 0 being Monday."""
+    size = len(first_weekday)
+    line, day = events.line, events.time // DAY
+    cell = np.flatnonzero(_changes(line) | _changes(day))
+    amount = (
+        np.diff(cell, append=len(line)).astype(float) if events.count is None else np.add.reduceat(events.count, cell)
+    )
+    line, day = line[cell], day[cell]
+    first, last = np.full(size, np.nan), np.full(size, np.nan)
+    starts = np.flatnonzero(_changes(line))
+    first[line[starts]], last[line[starts]] = day[starts], day[np.roll(starts, -1) - 1]
+    in_term = day >= 0
+    found = {"first": first, "since": days - last, "before": np.bincount(line[~in_term], amount[~in_term], size)}
+    line, day, amount = line[in_term], day[in_term], amount[in_term]
+
+    found |= _daily(line, day, amount, first_weekday, days)
+    found["active"] = np.bincount(line, minlength=size).astype(float)
+    if days > _RECENT_DAYS:
+        recent = np.bincount(line, amount * (day >= days - _RECENT_DAYS), size)
+        found["recent"] = recent / _RECENT_DAYS - (found["sum"] - recent) / (days - _RECENT_DAYS)
+    weeks = -(-days // 7)
+    if weeks <= MOST_WEEKS:
+        by_week = np.bincount(line * weeks + day // 7, amount, size * weeks).reshape(size, weeks)
+        found |= {f"week {week + 1}": by_week[:, week] for week in range(weeks)}
+    found |= _gaps(events, size, found["active"] > 0)
+    if events.value is not None:
+        rated = events.take(np.flatnonzero(~np.isnan(events.value)))
+        ratings = np.bincount(rated.line, minlength=size)
+        found["value"] = ratio(np.bincount(rated.line, rated.value, size), ratings)
+        found["positive"] = ratio(np.bincount(rated.line, np.greater(rated.value, positive_above), size), ratings)  # type: ignore[arg-type]
+    return found
+
+
+def _changes(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.ones(min(1, len(values)), dtype=bool), values[1:] != values[:-1]])
+
+
+def _daily(
+    line: np.ndarray, day: np.ndarray, amount: np.ndarray, first_weekday: np.ndarray, days: int
+) -> dict[str, np.ndarray]:
+    """Moments of the daily counts, from sums of their powers, to which silent days add nothing."""
+    is_weekend = (np.arange(7)[:, None] + np.arange(days)) % 7 >= 5
+    slot = 2 * line + is_weekend[first_weekday[line], day]
+    square = amount * amount
+    terms = (amount, square, square * amount, square * square, amount * np.log2(amount), amount * day)
+    sums = np.array([np.bincount(slot, term, 2 * len(first_weekday)).reshape(-1, 2) for term in terms], dtype=float)
+    found: dict[str, np.ndarray] = {}
+    for suffix, counted, part in (
+        ("", np.ones_like(is_weekend), sums.sum(axis=2)),
+        (" weekdays", ~is_weekend, sums[:, :, 0]),
+        (" weekends", is_weekend, sums[:, :, 1]),
+    ):
+        n, t, tt = ((counted @ np.arange(days, dtype=float) ** power)[first_weekday] for power in range(3))
+        mean, raw2, raw3, raw4 = ratio(part[:4], n)
+        m2 = raw2 - mean * mean
+        m2[m2 < 1e-12 * raw2] = 0
+        m3 = raw3 - mean * (3 * raw2 - 2 * mean * mean)
+        m4 = raw4 - mean * (4 * raw3 - mean * (6 * raw2 - 3 * mean * mean))
+        found |= {
+            f"sum{suffix}": part[0],
+            f"mean{suffix}": mean,
+            f"sd{suffix}": np.sqrt(ratio(m2 * n, n - 1)),
+            f"skewness{suffix}": ratio(m3, m2 * np.sqrt(m2)),
+            f"kurtosis{suffix}": ratio(m4, m2 * m2) - 3,
+            f"entropy{suffix}": entropy(part[0], part[4]),
+            f"slope{suffix}": ratio(n * part[5] - t * part[0], n * tt - t * t),
+        }
+    return found
+
+
+def _gaps(events: Timelines, size: int, active: np.ndarray) -> dict[str, np.ndarray]:
+    follows = (events.line[1:] == events.line[:-1]) & (events.time[:-1] >= 0)
+    line, gap = events.line[1:][follows], np.diff(events.time)[follows]
+    sessions = np.bincount(line, gap >= _SESSION_GAP, size) + active
+    gap = gap / DAY
+    number = np.bincount(line, minlength=size)
+    apart = gap - ratio(np.bincount(line, gap, size), number)[line]
+    return {"sessions": sessions, "gaps": np.sqrt(ratio(np.bincount(line, apart * apart, size), number - 1))}
