@@ -4,9 +4,15 @@ import os
 import sys
 from tempfile import TemporaryDirectory
 
-from benchmarks import accuracy, importing, training
+from benchmarks import accuracy, importing, logs, networks, training
 
-BENCHMARKS = {"accuracy": accuracy.run, "training": training.run, "importing": importing.run}
+BENCHMARKS = {
+    "accuracy": accuracy.run,
+    "training": training.run,
+    "importing": importing.run,
+    "logs": logs.run,
+    "networks": networks.run,
+}
 
 for name in sys.argv[1:] or BENCHMARKS:
     with TemporaryDirectory() as home:

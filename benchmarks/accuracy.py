@@ -5,8 +5,9 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import retention
-from benchmarks.peers import MIDFIELD, PEERS, UCI, held_out, midfield_task, uci_task
+from benchmarks.peers import DATA, MIDFIELD, PEERS, UCI, held_out, midfield_task, uci_task
 from retention.models.model import FOLD
+from retention.tables.schema import Choices
 from retention.workflows.projects import LOCAL_USER
 from retention.workflows.versions import list_versions
 
@@ -33,7 +34,29 @@ def midfield(year: int) -> dict[str, float]:
     return {"Retention": result["auc"], **peers}
 
 
+def oulad() -> pd.Series:
+    """From its two files. The peers get the same table of features."""
+    folder = DATA / "oulad"
+    meanings: Choices = {
+        "left": "Withdrawn",
+        "stayed": ["Pass", "Fail", "Distinction"],
+        "leaving_date": "date_unregistration",
+    }
+    sources = [retention.log(folder / "submissions.csv")]
+    result = retention.train(folder / "enrolments.csv", sources=sources, as_of="week 4", project="oulad", **meanings)
+    version = list_versions(LOCAL_USER, "oulad")[0]
+    roll = version.dataset.roll
+    table = roll.past[version.predictors]
+    table = table.assign(
+        **{name: table[name].astype("str").fillna("missing") for name in table.select_dtypes("category")}
+    )
+    test = (roll.past["code_presentation"] == "2014J").to_numpy()
+    peers = {peer: roc_auc_score(roll.left[test], held_out(peer, table, roll.left, ~test, test)) for peer in PEERS}
+    return pd.Series({"Retention": result["auc"], **peers})
+
+
 def run() -> None:
+    print("OULAD, tested on 2014J", oulad().round(4).to_string(), sep="\n")
     for title, measure, cases in (
         ("UCI, by split seed", uci, range(5)),
         ("MIDFIELD, by test cohort", midfield, range(2000, 2004)),

@@ -42,8 +42,8 @@ def forest(table: pd.DataFrame) -> Any:
 
     levels = table.select_dtypes("str").nunique()
     columns = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), list(levels.index[levels <= 50])),
-        (TargetEncoder(cv=StratifiedKFold(shuffle=True, random_state=0)), list(levels.index[levels > 50])),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), list(levels.index[levels <= 5])),
+        (TargetEncoder(cv=StratifiedKFold(shuffle=True, random_state=0)), list(levels.index[levels > 5])),
         remainder=SimpleImputer(strategy="median", add_indicator=True),
     )
     return make_pipeline(columns, RandomForestClassifier(400, min_samples_split=18, random_state=0, n_jobs=-1))

@@ -83,7 +83,10 @@ if versions:
     st.divider()
     picker, action = st.columns([3, 2], vertical_alignment="bottom")
     titles = {title(version): version for version in versions.values()}
-    version = titles[picker.selectbox("Model", titles)]
+    # Of the latest training, the checkpoint that the students have reached matters most.
+    latest = companions(actor, project, next(iter(versions.values())))
+    start = next((version for version in latest if version.checkpoint == dataset.reached), latest[-1])
+    version = titles[picker.selectbox("Model", titles, list(titles).index(title(start)))]
     if version not in used:
         if action.button("Put this version into use"):
             put_into_use(actor, project, version.number)

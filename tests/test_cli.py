@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from retention.cli import main
+from retention.demo.behaviour import STARTS, simulate_ties
+from retention.demo.college import HIDDEN, simulate_people
 from tests.helpers import ROOT, STATUS
 
 
@@ -139,3 +141,24 @@ def test_the_wheel_holds_the_dashboard_and_works_from_any_folder(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path / "site", text=True)
     assert printed.strip() == f"{dashboard / 'assets' / 'schemas' / 'uci.toml'} []"
+
+
+def test_logs_on_the_command_line(run):
+    people = simulate_people(900)
+    people.drop(columns=HIDDEN).to_csv("college.csv", index=False)
+    simulate_ties(people, 4).set_axis(["a", "when", "b"], axis=1).to_csv("texts.csv", index=False)
+    columns = ["--student", "a", "--time", "when", "--to", "b"]
+    alone = run("features", "texts.csv", *columns, "--start", "2021-09-01", "--days", "7", "--out", "out.csv", "--json")
+    assert pd.read_csv("out.csv").shape == (alone["students"], 1 + alone["features"])
+
+    run("train", "college.csv", "--outcome", STATUS, "--learner", "logistic")
+    starts = [word for pair in STARTS.items() for word in ("--cohort-start", "=".join(pair))]
+    assert "for 900 students" in run(
+        "features", "texts.csv", *columns, *starts, "--days", "7", "--add", "--out", "out.csv"
+    )
+    assert "week 1: AUC" in run("train", "--learner", "logistic")
+    assert "as of week 1" in run("score", "--log", "texts.csv", "--out", "out.csv")
+    assert (
+        "Messages sent"
+        not in run("train", "--drop-source", "messages", "--learner", "logistic", "--json")["predictors"]
+    )

@@ -40,6 +40,8 @@ def check_writable(out: Path | None, inputs: list[Path]) -> None:
         return
     if out.is_dir() or not out.parent.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
         raise InputError(f'"{out}" cannot be written. Give a file name in a folder that exists and is yours.')
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise InputError(f'The output is CSV, so it cannot be called "{out.name}". End its name in .csv.')
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
         raise InputError(f'"{out}" is the file being read, and would be lost. Give --out another name.')
 
@@ -108,7 +110,10 @@ def describe_line(result: Result) -> list[str]:
         f"The line is {result['policy']} (risk {result['threshold']:.3f}){now}.",
         f"  Left: {result['tp']:,} flagged, {result['fn']:,} missed. Stayed: {result['fp']:,} flagged, "
         f"{result['tn']:,} not.",
-        *(f"  {name}: {percent(result[key], 1)} {meaning}" for key, (name, meaning) in MEASURES.items()),
+        *(
+            f"  {name}: {percent(result[key], 1)} {meaning * (result[key] is not None)}"
+            for key, (name, meaning) in MEASURES.items()
+        ),
         "Published." if result["published"] else "Nothing changes for advisors without --publish.",
     ]
 

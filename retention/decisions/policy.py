@@ -40,6 +40,10 @@ class Policy:
         above = risk[risk > np.partition(risk, -places - 1)[-places - 1]]
         return float(above.min()) if len(above) else max(1.0, float(np.nextafter(risk.max(), 2)))
 
+    def threshold_among(self, current: np.ndarray, held_out: np.ndarray) -> float:
+        """The top share of a handful of students means little, so they are held to the past students' line."""
+        return self.threshold(held_out if self.kind == "share" and len(current) < 20 else current)
+
 
 DEFAULT_POLICY = Policy("share", 0.15)
 

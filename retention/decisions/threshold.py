@@ -93,7 +93,7 @@ class Evidence:
         """For a share or a capacity, the held-out matrix is the estimate at that same share."""
         if policy.kind == "risk" or not len(self.current):
             return self.lines(np.array([policy.threshold(self.risk)]))[0]
-        threshold = policy.threshold(self.current)
+        threshold = policy.threshold_among(self.current, self.risk)
         flagged = int((self.current >= threshold).sum())
         share = policy if policy.kind == "share" else Policy("share", min(1, policy.value / len(self.current)))
         held_out = self.lines(np.array([share.threshold(self.risk)]))[0]

@@ -17,7 +17,7 @@ def simulate_activity(
     rng = np.random.default_rng([seed, 1])
     keenness = np.exp(0.3 * people["belonging"].to_numpy() + rng.normal(0, 0.3, len(people)))
     who = np.repeat(np.arange(len(people)), rng.poisson(per_student * keenness / keenness.mean()))
-    fading = (people["leaves"].to_numpy() & (rng.random(len(people)) < 0.25)) | (rng.random(len(people)) < 0.04)
+    fading = (people["leaves"].to_numpy() & (rng.random(len(people)) < 0.15)) | (rng.random(len(people)) < 0.04)
     day = (rng.random(len(who)) ** np.where(fading, 3, 1)[who] * days).astype(int)
     day = np.where(rng.random(len(who)) < 0.03, -2, day)
     names = ["reading", "quiz", "forum", *(f"tool {number}" for number in range(4, kinds + 1))][:kinds]

@@ -108,7 +108,7 @@ def _check(points: np.ndarray, k: int, method: str) -> None:
     if method not in METHODS:
         raise InputError(f'There is no method "{method}". Choose "k-means" or "ward".')
     if not 2 <= k <= MOST_CLUSTERS:
-        raise InputError(f"{k} clusters cannot be shown. Choose from 2 to {MOST_CLUSTERS}.")
+        raise InputError(f"The number of clusters is {k}. Choose from 2 to {MOST_CLUSTERS}.")
     if method == "ward" and len(points) > MOST_FOR_WARD:
         raise InputError(f"Ward takes up to {MOST_FOR_WARD:,} students, and there are {len(points):,}. Use k-means.")
     if _distinct(points) < k or len(points) <= k:

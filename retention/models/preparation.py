@@ -96,7 +96,7 @@ def prepare(frame: pd.DataFrame, left: np.ndarray, from_logs: Sequence[str] = ()
     unset = np.zeros(0)
     # In a user's own column a rare flag can be the strongest sign. Among hundreds made from a log, it is noise.
     dropped = [name for name in from_logs if _commonest_share(frame[name].to_numpy()) > 0.9]
-    ratios = _ratios(frame.drop(columns=from_logs))
+    ratios = _ratios(frame.drop(columns=list(from_logs)))
     learned = Preparation(list(frame), dropped, levels, counts, rates, ratios, float(left.mean()), *[unset] * 5)
     columns, owners, widths = learned._columns(frame, left)
     learned.gappy = np.isnan(columns).any(axis=0)

@@ -57,7 +57,7 @@ def _speakers(
     """The themes' SHAP values, and for each student and theme the place of the predictor that speaks for it.
 
     That is the one that pushes hardest in the theme's direction, preferring one that is plain and whose
-    value is not just the typical one.
+    value is far from the typical one.
     """
     themes, values = by_theme(shap, schema), shap.fillna(0).to_numpy()
     columns = [schema.columns[name] for name in shap]
@@ -68,8 +68,10 @@ def _speakers(
         members = np.flatnonzero(theme_of == theme)
         push = values[:, members] * np.sign(themes[[theme]].to_numpy())
         if len(members) > 1:
-            unusual = rows[shap.columns[members]].ne(pd.Series({name: typical[name] for name in shap.columns[members]}))
-            push = push + 1e3 * (push > 0) * (plain[members] + 2 * unusual.to_numpy())
+            usual = np.array([typical[name] for name in shap.columns[members]], dtype=object)
+            numbers = rows[shap.columns[members]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+            unusual = ~np.isclose(numbers, pd.to_numeric(usual, errors="coerce"), rtol=0.2)
+            push = push + 1e3 * (push > 0) * (plain[members] + 2 * unusual)
         speakers[:, place] = members[push.argmax(axis=1)]
     return themes, speakers
 

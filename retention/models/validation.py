@@ -99,7 +99,7 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
         splits = by_cohort or by_fold
         alone = list(
             side_by_side(
-                [partial(fit_and_score, *split, names=names) for names in families.values() for split in splits]
+                [partial(fit_and_score, learn, test, names) for names in families.values() for learn, test in splits]
             )
         )
         outcomes = np.concatenate([left[test] for _, test in splits])

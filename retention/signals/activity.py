@@ -1,6 +1,7 @@
 """Predictors from what each student did, and when."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from os import cpu_count
 
 import numpy as np
@@ -9,9 +10,9 @@ import pandas as pd
 from retention.signals.features import DAY, Features, weekly_name
 from retention.signals.placing import Placed
 from retention.signals.recipes import LogRecipe
-from retention.signals.timelines import Timelines, measure
+from retention.signals.timelines import Timelines, grouping, measure
 
-_CHUNK = 200_000  # Events at a time, few enough to stay in the processor's cache.
+_CHUNK = 100_000  # Events at a time, few enough to stay in the processor's cache.
 _AMOUNT, _RHYTHM, _TREND, _TIMING, _VALUES = (
     "amount of {}",
     "rhythm of {}",
@@ -37,7 +38,7 @@ _MEASURES = {
     "first after": ("days from first record to first {}", _TIMING, False),
     "since": ("days since last {}", _TIMING, True),
     "value": ("mean {value} of {}", _VALUES, True),
-    "positive": ("share of {} with a high {value}", _VALUES, True),
+    "positive": ("share of {} with high {value}", _VALUES, True),
 }
 _RANKED = ("sum", "active", "since", "value")
 
@@ -79,7 +80,7 @@ def activity_features(
                 False,
             )
     for place, kind in enumerate(recipe.types):
-        own = {key: values[:, place] for key, values in by_type.items()}
+        own = {key: values[place] for key, values in by_type.items()}
         own["first after"] = own["first"] - overall["first"]
         for key in filter(wanted, own):
             if key not in ("value", "positive") or kind in recipe.valued_types:
@@ -96,60 +97,56 @@ def _measure_all(
     kind = events["type"].cat.codes.to_numpy() if "type" in events else np.full(len(events), -1, dtype=np.int8)
     slot_of = np.append(pd.Index(recipe.types).get_indexer(kinds), -1)
     count, value = (events[role].to_numpy() if role in events else None for role in ("count", "value"))
-    tie = events["to"].notna().to_numpy() if "to" in events else None
-    step = int(
-        np.clip(students * _CHUNK // (len(events) + 1), students // 60_000 + 1, max(1, 2**21 // (len(kinds) + 1)))
-    )
-    chunk = (placed.row // step).astype(np.uint16 if students // step < 2**16 else np.int32)
-    order, bounds = np.argsort(chunk, kind="stable"), np.cumsum(np.bincount(chunk, minlength=-(-students // step)))
+    is_click = _clicks(events, recipe)
+    step = max(1, min(max(students * _CHUNK // (len(events) + 1), -(-students // 256)), 2**16 // (len(kinds) + 1)))
+    chunk = (np.arange(students) // step).astype(np.min_scalar_type(students // step))[placed.row]
+    order, bounds = grouping(chunk), np.arange(-(-students // step), dtype=chunk.dtype)
+    bounds = np.searchsorted(chunk, bounds, side="right", sorter=order)
+    del chunk
 
     def measure_chunk(number: int) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         which, first = order[bounds[number - 1] if number else 0 : bounds[number]], weekday[number * step :][:step]
         if count is not None:
             which = which[count[which] != 0]
+        time = placed.time[which]
+        if (time[1:] < time[:-1]).any():
+            which = which[np.argsort(time)]
+            time = placed.time[which]
+        row, own_kind = placed.row[which].astype(np.intp) - number * step, kind[which]
         own = Timelines(
-            (placed.row[which] - number * step).astype(np.int64) * (len(kinds) + 1) + kind[which] + 1,
-            placed.time[which].astype(np.int64),
-            # Messages, ratings and counted rows are never repeats, which a count of their own marks.
-            np.nan_to_num(count[which], nan=1)
-            if count is not None
-            else None
-            if tie is None
-            else tie[which].astype(float),
+            row,
+            time.astype(np.int64),
+            None if count is None else np.nan_to_num(count[which], nan=1),
             None if value is None else value[which],
-        ).ordered()
-        if count is None:
-            own = _without_repeats(own, recipe.by_day)
-        row, slot = own.line // (len(kinds) + 1), slot_of[own.line % (len(kinds) + 1) - 1]
-        overall = measure(Timelines(row, own.time, own.count, own.value).ordered(), first, days, recipe.positive_above)
+        )
+        line = row * (len(kinds) + 1) + own_kind + 1
+        by_kind, kept = grouping(line), np.ones(len(which), dtype=bool)
+        clicks = by_kind if is_click is None else by_kind[is_click[which][by_kind]]
+        # A click under a minute after the previous one of its type is a repeat.
+        kept[clicks[1:]] = (np.diff(line[clicks]) != 0) | (np.diff(time[clicks]) >= 60_000)
+        by_row = grouping(row)
+        overall = measure(own.take(by_row[kept[by_row]]), first, days, recipe.positive_above)
         if not recipe.types:
             return overall, {}
-        typed = Timelines(row * len(recipe.types) + slot, own.time, own.count, own.value)
-        typed = typed if slot.min(initial=0) >= 0 else typed.take(np.flatnonzero(slot >= 0))
+        slot = slot_of[own_kind]
+        typed = replace(own, line=row * len(recipe.types) + slot).take(by_kind[(kept & (slot >= 0))[by_kind]])
         found = measure(typed, first.repeat(len(recipe.types)), days, recipe.positive_above)
         return overall, {
-            key: values.reshape(len(first), -1) for key, values in found.items() if not key.startswith("week ")
+            key: values.reshape(len(first), -1).T for key, values in found.items() if not key.startswith("week ")
         }
 
     with ThreadPoolExecutor(min(cpu_count() or 1, 8)) as pool:
         results = list(pool.map(measure_chunk, range(len(bounds))))
     overall, by_type = (
-        {key: np.concatenate([part.pop(key) for part in parts]) for key in list(parts[0])}
+        {key: np.concatenate([part.pop(key) for part in parts], axis=-1) for key in list(parts[0])}
         for parts in zip(*results, strict=True)
     )
     return overall, by_type
 
 
-def _without_repeats(events: Timelines, by_day: bool) -> Timelines:
-    """Drops a click that comes under a minute after the previous one of its type. Here `count` is 1 for a tie."""
-    whole = np.full(len(events.line), by_day)
-    if events.count is not None:
-        whole |= events.count > 0
-    if events.value is not None:
-        whole |= ~np.isnan(events.value)
-    clicks = np.flatnonzero(~whole) if whole.any() else slice(None)
-    line, time = events.line[clicks], events.time[clicks]
-    fresh = np.ones(len(line), dtype=bool)
-    fresh[1:] = (line[1:] != line[:-1]) | (np.diff(time) >= 60_000)
-    whole[clicks] = fresh
-    return Timelines(events.line, events.time, None, events.value).take(np.flatnonzero(whole))
+def _clicks(events: pd.DataFrame, recipe: LogRecipe) -> np.ndarray | None:
+    """The events that may be repeats, or None for all. Messages, ratings, counts and whole days never are."""
+    if recipe.by_day or recipe.count:
+        return np.zeros(len(events), dtype=bool)
+    marks = [role for role in ("to", "value") if role in events]
+    return events[marks].isna().all(axis=1).to_numpy() if marks else None

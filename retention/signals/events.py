@@ -1,6 +1,7 @@
 """Reads a log into events: a frame of `student` and whichever of `time`, `type`, `count`, `value` and `to` it has."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pandas as pd
@@ -34,24 +35,38 @@ def read_events(log: Log, recipe: LogRecipe) -> tuple[pd.DataFrame, dict[str, in
     sources |= {role: getattr(recipe, role) for role in ROLES if getattr(recipe, role)}
     parts: dict[str, list] = {role: [] for role in sources}
     moodle = any(is_moodle(log.head, name) for name in match_names([recipe.student], log.head.cells).values())
-    rows, example = 0, ""
-    for batch in log.batches(list(dict.fromkeys(sources.values()))):
-        rows += len(batch)
-        if rows > MAX_EVENTS:
-            raise InputError(f"The log is over the limit of {MAX_EVENTS:,} events. Leave out those after the cut-off.")
-        for role, name in sources.items():
-            cells = batch[name].str.extract(MOODLE_USER)[0].fillna("") if role == "student" and moodle else batch[name]
-            parts[role].append(_read(role, cells, recipe, log.head.decimal))
-        if recipe.time and np.isnan(parts["time"][-1]).any():
-            example = example or str(batch[recipe.time].iloc[np.isnan(parts["time"][-1]).argmax()])
-    events = pd.DataFrame({role: _joined(role, parts.pop(role), sources[role], recipe) for role in sources}, copy=False)
+    rows, examples = 0, []
+
+    def read(role: str, cells: pd.Series) -> np.ndarray | pa.ChunkedArray:
+        cells = cells.str.extract(MOODLE_USER)[0].fillna("") if role == "student" and moodle else cells
+        found = _read(role, cells, recipe, log.head.decimal)
+        if role == "time" and np.isnan(found).any():
+            examples.append(str(cells.iloc[np.isnan(found).argmax()]))
+        return found
+
+    with ThreadPoolExecutor(2) as pool:
+        for batch in log.batches(list(dict.fromkeys(sources.values()))):
+            rows += len(batch)
+            if rows > MAX_EVENTS:
+                raise InputError(
+                    f"The log is over the limit of {MAX_EVENTS:,} events. Leave out those after the cut-off."
+                )
+            # One batch is typed while the next is read, and no more are held than that.
+            for role, name in sources.items():
+                wait(parts[role][-1:])
+                parts[role].append(pool.submit(read, role, batch[name]))
+        columns = pool.map(
+            lambda role: _joined(role, [part.result() for part in parts.pop(role)], sources[role], recipe), sources
+        )
+        events = pd.DataFrame(dict(zip(sources, columns, strict=True)), copy=False)
     faults = {"It names no student": events["student"].isna()}
     if recipe.time:
         faults["It has no time"] = events["time"].isna() & ~faults["It names no student"]
-        if example and faults["It has no time"].mean() > 0.05:
+        if len(events) and faults["It has no time"].mean() > 0.05:
             unread = count(int(faults["It has no time"].sum()), "row")
             raise InputError(
-                f'In "{recipe.time}", {unread} cannot be read as times, such as "{example}". Write them one way.'
+                f'In "{recipe.time}", {unread} have no time that can be read, such as "{examples[0]}". Write them '
+                "all one way."
             )
     if recipe.count and (events["count"] < 0).any():
         raise InputError(
@@ -77,14 +92,22 @@ def _joined(role: str, parts: list, name: str, recipe: LogRecipe) -> np.ndarray 
     if role in ("time", "count", "value"):
         return np.concatenate(parts)
     # Each distinct text is read once, as an ID or a category, however many events have it.
-    written = pa.chunked_array([chunk for part in parts for chunk in part.chunks]).to_pandas().array
-    distinct = pd.Series(written.categories, dtype="str", name=name).sort_values()
+    chunks = [chunk for part in parts for chunk in part.chunks]
+    written = pc.dictionary_encode(pa.concat_arrays([chunk.dictionary for chunk in chunks]))
+    distinct = written.dictionary.to_pandas().rename(name).str.strip().sort_values()
     read = (
         read_ids(distinct)
         if role in ("student", "to")
         else read_categories(distinct, recipe.types if role == "type" else ())
     )
-    return pd.Categorical(read.sort_index()).take(written.codes)
+    levels = pd.Categorical(read.sort_index())
+    lookups = np.split(
+        levels.codes[written.indices.to_numpy()], np.cumsum([len(chunk.dictionary) for chunk in chunks])[:-1]
+    )
+    codes = np.concatenate(
+        [lookup.take(chunk.indices.to_numpy()) for lookup, chunk in zip(lookups, chunks, strict=True)]
+    )
+    return pd.Categorical.from_codes(codes, dtype=levels.dtype, validate=False)
 
 
 def merge_rows(old: pd.DataFrame, new: pd.DataFrame, recipe: SourceRecipe) -> pd.DataFrame:

@@ -18,7 +18,8 @@ class Features:
     def add(self, name: str, values: np.ndarray, group: str, theme: str = "", headline: bool = True) -> None:
         name = capitalised(name)
         # Rounding hides the order in which sums were taken, so that shuffled rows give the same features.
-        self.values[name] = np.round(values, 8) + 0.0
+        values = np.require(values, float, "W")
+        self.values[name] = values.round(8, out=values)
         self.columns[name] = Column(group=group, keep=True, theme=capitalised(theme), headline=headline, derived=True)
 
     def extend(self, other: "Features") -> None:

@@ -14,11 +14,12 @@ from retention.errors import InputError
 from retention.tables.formats import as_text, read_grid
 from retention.tables.reading import frame_table, open_file, read_table
 from retention.tables.table import Source, Table
-from retention.tables.text import match_names, stripped, tidy
+from retention.tables.text import match_names, tidy
 from retention.wording import quoted
 
 LARGE = 30_000_000  # Bytes.
 _BATCH = 2**19
+_ISO = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?"
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,12 @@ def open_log(path: str | Path) -> Log:
 
 
 def _part(path: Path) -> Log:
-    name = path.name.lower().removesuffix(".gz")
-    if path.is_file() and path.stat().st_size > LARGE / (10 if path.suffix == ".gz" else 1):
-        if name.endswith((".csv", ".tsv", ".txt", ".log")):
-            return _large_csv(path)
+    if path.is_file():
         if path.suffix.lower() in (".parquet", ".pq"):
-            return _large_parquet(path)
+            return _parquet(path)
+        delimited = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".txt", ".log"))
+        if delimited and path.stat().st_size > LARGE / (10 if path.suffix == ".gz" else 1):
+            return _large_csv(path)
     return table_log(read_table(open_file(path)))
 
 
@@ -81,11 +82,14 @@ def _columns(table: Table, names: list[str]) -> pd.DataFrame:
     return table.cells[[found[name] for name in names]].set_axis(names, axis=1)
 
 
-def _large_parquet(path: Path) -> Log:
+def _parquet(path: Path) -> Log:
     def read(columns: str, limit: str = "") -> Iterator[pd.DataFrame]:
         return _stream(path, f"SELECT {columns} FROM read_parquet($path) {limit}")
 
-    head = Table(path.name, as_text(next(read("*", "LIMIT 10000"))))
+    head = Table(path.name, as_text(pd.concat([pd.DataFrame(), *read("*", "LIMIT 50000")])))
+
+    if head.cells.empty:
+        raise InputError(f'"{path.name}" has no rows. Export it again.')
 
     def batches(names: list[str]) -> Iterator[pd.DataFrame]:
         _columns(head, names)
@@ -108,17 +112,18 @@ def _large_csv(path: Path) -> Log:
     options = {"sep": grid.separator, "skip": int(header), "columns": columns}
     options["encoding"] = "utf-8" if start.isascii() or grid.encoding.startswith("utf-8") else "latin-1"
 
+    def select(place: int) -> str:
+        """DuckDB reads plain ISO times several times faster than it hands them over as text."""
+        iso = grid.cells.loc[head.cells.index].iloc[:, place].str.fullmatch(_ISO).all()
+        return f"try_cast(c{place} AS TIMESTAMP)" if iso else f"coalesce(c{place}, '')"
+
     def batches(names: list[str]) -> Iterator[pd.DataFrame]:
         _columns(Table(path.name, grid.cells.set_axis(written, axis=1)), names)
         found = match_names(names, written)
-        places = ", ".join(f"c{written.index(found[name])}" for name in names)
+        places = ", ".join(select(written.index(found[name])) for name in names)
         settings = "sep=$sep, skip=$skip, columns=$columns, encoding=$encoding, header=false, auto_detect=false"
-        for batch in _stream(
-            path, f"""SELECT {places} FROM read_csv($path, {settings}, quote='"', escape='"')""", **options
-        ):
-            yield pd.DataFrame(
-                {name: stripped(cells.fillna("")) for name, (_, cells) in zip(names, batch.items(), strict=True)}
-            )
+        query = f"""SELECT {places} FROM read_csv($path, {settings}, quote='"', escape='"')"""
+        return (batch.set_axis(names, axis=1) for batch in _stream(path, query, **options))
 
     return Log(head, batches)
 
@@ -128,12 +133,11 @@ def _stream(path: Path, query: str, **parameters: object) -> Iterator[pd.DataFra
 
     settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
-        "preserve_insertion_order": False,
         "memory_limit": "600MB",
     }
     try:
         with duckdb.connect(config={**settings, "arrow_large_buffer_size": True, "temp_directory": ""}) as database:
-            result: Any = database.execute(query, {"path": glob.escape(str(path.absolute())), **parameters})
+            result = database.sql(query, params={"path": glob.escape(str(path.absolute())), **parameters})
             for batch in result.to_arrow_reader(_BATCH):
                 yield batch.to_pandas(integer_object_nulls=True)
     except (duckdb.Error, pa.ArrowException, OSError) as error:

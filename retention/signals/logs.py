@@ -19,9 +19,8 @@ MOST_TYPES = 30
 MOST_DAYS = 4000
 
 
-def learn_log(placed: Placed, recipe: LogRecipe) -> LogRecipe:
-    """Fixes which predictors the log gives. `placed` holds only events before the cut-off."""
-    events = placed.events
+def learn_log(events: pd.DataFrame, recipe: LogRecipe) -> LogRecipe:
+    """Fixes which predictors the log gives. `events` are those before the cut-off."""
     if events.empty:
         raise InputError(f'No event of "{recipe.name}" comes before the cut-off. Check the start of term and the days.')
 
@@ -33,7 +32,7 @@ def learn_log(placed: Placed, recipe: LogRecipe) -> LogRecipe:
     valued = events[events["value"].notna()] if recipe.value else events.iloc[:0]
     return replace(
         recipe,
-        by_day=recipe.clock == "day" or not (placed.time[:: len(events) // 100_000 + 1] % DAY).any(),
+        by_day=bool(recipe.time) and not (events["time"].iloc[:: len(events) // 100_000 + 1] % DAY).any(),
         types=types,
         valued_types=commonest(valued) if types else [],
         tie_types=commonest(events[events["to"].notna()]) if types and recipe.to else [],
@@ -55,11 +54,14 @@ def log_features(
     """`present` marks the rows that count as peers: those of students who had not gone by then."""
     if recipe.type:
         spelled = read_categories(pd.Series(events["type"].cat.categories, dtype="str"), recipe.types).array
-        events = events.assign(type=spelled.take(events["type"].cat.codes.to_numpy(), allow_fill=True))
+        if not spelled.categories.equals(events["type"].cat.categories):
+            events = events.assign(type=spelled.take(events["type"].cat.codes.to_numpy(), allow_fill=True))
     placed = place(events, rows, schema, recipe)
     cohorts = pd.factorize(cohorts_of(rows, schema))[0]
     # A cohort of which the log knows nothing was not recorded, which is not the same as being idle.
-    recorded = np.isin(cohorts, cohorts[np.bincount(placed.row, minlength=len(rows)) > 0])
+    seen = np.zeros(len(rows), dtype=bool)
+    seen[placed.row] = True
+    unrecorded = np.flatnonzero(~np.isin(cohorts, cohorts[seen]))
     placed, features = placed.before(days), Features()
     if recipe.time:
         peers = {"the cohort": cohorts}
@@ -71,7 +73,7 @@ def log_features(
         received = place(events, rows, schema, recipe, "to").before(days)
         features.extend(network_features(placed, received, rows[recipe.match].astype("str"), cohorts, recipe))
     for values in features.values.values():
-        values[~recorded] = np.nan
+        values[unrecorded] = np.nan
     return features
 
 

@@ -100,4 +100,4 @@ def best_match(ids: pd.Index, rows: pd.DataFrame, schema: Schema) -> str:
         raise InputError("A source is matched on the students' ID, and they have none. Name its column (--id).")
     others = [name for name, column in schema.columns.items() if column.kind in ("text", "category")]
     others = [name for name in others if rows[name].nunique() > rows[schema.person].nunique() / 2]
-    return max([schema.person, *others], key=lambda name: ids.isin(rows[name].dropna().astype("str")).sum())
+    return max([schema.person, *others], key=lambda name: len(ids.intersection(rows[name].dropna().astype("str"))))

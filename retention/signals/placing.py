@@ -96,7 +96,8 @@ def place(
         time = events["time"].to_numpy() if recipe.time else np.full(len(row), recipe.known_by_day * DAY - 1.0)
         return Placed(events, row, time)
     starts = term_starts(rows, schema)
-    time = events["time"].to_numpy() - starts[row]
+    time = starts[row]
+    np.subtract(events["time"].to_numpy(), time, out=time)
     if np.isnan(starts).any() and len(
         lacking := cohorts_of(rows, schema).iloc[np.unique(row[np.isnan(time)])].dropna().unique()
     ):

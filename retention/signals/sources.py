@@ -59,11 +59,15 @@ def attach(file: SourceFile, roll: Roll) -> Attached:
     recipe = replace(recipe, match=best_match(found["student"].cat.categories, rows, schema), known_by_day=known_by)
     notes = _account(found, set_aside, roll, recipe)
     if isinstance(recipe, LogRecipe):
-        recipe = learn_log(place(found, rows, schema, recipe).before(cut_off), recipe)
+        recipe = learn_log(place(found, rows, schema, recipe).before(cut_off).events, recipe)
     else:
         check_one_cohort(rows, schema, recipe)
         recipe = learn_survey(_before_the_test(found, roll, recipe), recipe, file.given.get("factors"))
     attached = Attached(recipe, notes, lambda: found)
+    if attached.timed and not schema.leaving_date:
+        notes.append(
+            "With no leaving date, students who had already left look idle, which flatters the model (--leaving-date)."
+        )
     if not attached.timed:
         if known_by > cut_off:
             raise InputError(

@@ -9,7 +9,7 @@ from retention.errors import InputError
 from retention.signals.events import key_columns
 from retention.signals.features import DAY
 from retention.signals.logs import MOST_DAYS, learn_log, log_features
-from retention.signals.placing import place, term_starts
+from retention.signals.placing import term_starts
 from retention.signals.recipes import LogRecipe
 from retention.tables.schema import Schema
 
@@ -40,11 +40,9 @@ def standalone_features(
         for end in ("student", "to")
         if end in events
     ]
-    rows = pd.concat(
-        [end.groupby(list(end)).size().index.to_frame(index=False).astype("str") for end in ends]
-    ).drop_duplicates()
+    rows = pd.concat([_distinct(end).dropna().astype("str") for end in ends]).drop_duplicates()
     rows = rows.sort_values(list(rows), ignore_index=True)
-    recipe = learn_log(place(events, rows, schema, recipe), recipe)
+    recipe = learn_log(events, recipe)
     features = log_features(events, rows, schema, recipe, days, np.ones(len(rows), dtype=bool))
     table = pd.concat([rows, pd.DataFrame(features.values, copy=False)], axis=1)
     about = {
@@ -54,3 +52,7 @@ def standalone_features(
         "after_cut_off": total - len(events),
     }
     return table, about | {"students": len(rows), "features": len(features.values), "names": list(features.values)}
+
+
+def _distinct(keys: pd.DataFrame) -> pd.DataFrame:
+    return keys.drop_duplicates() if keys.shape[1] > 1 else pd.DataFrame({keys.columns[0]: keys.iloc[:, 0].unique()})

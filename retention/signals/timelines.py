@@ -13,7 +13,7 @@ MOST_WEEKS = 26
 
 @dataclass(frozen=True)
 class Timelines:
-    """Events before the cut-off, sorted by timeline and then by time."""
+    """Events before the cut-off, each timeline's together and in order of time."""
 
     line: np.ndarray
     time: np.ndarray
@@ -23,12 +23,10 @@ class Timelines:
     def take(self, which: np.ndarray) -> "Timelines":
         return Timelines(*(None if part is None else part[which] for part in vars(self).values()))  # type: ignore[arg-type]
 
-    def ordered(self) -> "Timelines":
-        key = (self.line << 41) + self.time.clip(-(2**40), 2**40 - 1) + 2**40
-        if self.count is not None or self.value is not None:
-            return self.take(np.argsort(key))
-        key.sort()  # Several times faster than finding the order.
-        return Timelines(key >> 41, (key & (2**41 - 1)) - 2**40, None, None)
+
+def grouping(codes: np.ndarray) -> np.ndarray:
+    """The order that brings equal codes together and keeps the rest as it is. In 16 bits, it takes linear time."""
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0)), copy=False), kind="stable")
 
 
 def measure(events: Timelines, first_weekday: np.ndarray, days: int, positive_above: float) -> dict[str, np.ndarray]:
@@ -104,9 +102,13 @@ def _daily(
 
 def _gaps(events: Timelines, size: int, active: np.ndarray) -> dict[str, np.ndarray]:
     follows = (events.line[1:] == events.line[:-1]) & (events.time[:-1] >= 0)
-    line, gap = events.line[1:][follows], np.diff(events.time)[follows]
-    sessions = np.bincount(line, gap >= _SESSION_GAP, size) + active
-    gap = gap / DAY
-    number = np.bincount(line, minlength=size)
-    apart = gap - ratio(np.bincount(line, gap, size), number)[line]
-    return {"sessions": sessions, "gaps": np.sqrt(ratio(np.bincount(line, apart * apart, size), number - 1))}
+    gap = np.zeros(len(events.line))
+    gap[1:] = np.diff(events.time) * follows
+    starts = np.flatnonzero(_changes(events.line))
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(events.line[starts], np.add.reduceat(values, starts, dtype=float), size)
+
+    number, span = total(np.append(False, follows)[: len(gap)]), total(gap)
+    variance = ratio(total(gap * gap) - ratio(span * span, number), number - 1).clip(0)
+    return {"sessions": total(gap >= _SESSION_GAP) + active, "gaps": np.sqrt(variance) / DAY}

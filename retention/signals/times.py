@@ -51,7 +51,7 @@ def read_times(cells: pd.Series, clock: str, order: str, decimal: str) -> np.nda
         plain = cells.str.replace(r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-][\d:]+)$", r"\1", regex=True) if zoned else cells
         return _milliseconds(pa.array(plain).cast(pa.timestamp("us")).to_pandas())
     codes, distinct = pd.factorize(cells)
-    text = pd.Series(distinct, name=cells.name).str.lower()
+    text = pd.Series(distinct, name=cells.name).str.strip().str.lower()
     clock_time = text.str.extract(_TIME_OF_DAY)
     hour, minute, second = (clock_time[place].astype(float).fillna(0) for place in range(3))
     hour = hour.where(clock_time[3].isna(), hour % 12 + 12 * (clock_time[3] == "p"))
@@ -60,4 +60,8 @@ def read_times(cells: pd.Series, clock: str, order: str, decimal: str) -> np.nda
 
 
 def _milliseconds(moments: pd.Series) -> np.ndarray:
-    return np.where(moments.isna(), np.nan, moments.to_numpy().astype("datetime64[ms]").astype(np.int64))
+    stamps = moments.to_numpy()
+    per_millisecond = pd.Timedelta(1, "ms") / pd.Timedelta(1, moments.dt.unit)
+    found = np.round(stamps.view(np.int64) / per_millisecond)
+    found[np.isnat(stamps)] = np.nan
+    return found

@@ -28,7 +28,7 @@ def save(suffix: str, write: Callable[[IO[bytes]], object]) -> str:
 
 
 def save_frame(frame: pd.DataFrame) -> str:
-    words = [name for name, values in frame.items() if values.dtype == "category"]
+    words = list(frame.select_dtypes("category"))
     return save("parquet", partial(frame.to_parquet, use_dictionary=words, write_statistics=False))
 
 

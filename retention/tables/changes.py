@@ -42,6 +42,10 @@ def find_changes(
         changes.append(Change(text, stops=True))
     if new.empty:
         return changes
+    if ignored := [name for name in importance if schema.columns[name].role == "ignored"]:
+        changes.append(
+            Change(f"The model in use still relies on {quoted(ignored)}, which the schema now ignores.", False)
+        )
     before, after = (predictor_values(rows, schema, list(importance)) for rows in (past, new))
     for name, share in importance.items():
         if schema.columns[name].theme and schema.columns[name].derived:
@@ -60,7 +64,12 @@ def find_changes(
             compare = _levels if schema.columns[name].kind == "category" else _scale
             important = share >= min(_IMPORTANT, 1 / len(importance))
             changes += _gaps(name, past, new, schema.campus, important)
-            changes += compare(name, before[name].dropna(), after[name].dropna(), important)
+            found = compare(name, before[name].dropna(), after[name].dropna(), important)
+            if schema.campus and compare is _scale and not any(change.stops for change in found):
+                found += _by_campus(
+                    before[name].dropna(), after[name].dropna(), past[schema.campus], new[schema.campus], important
+                )
+            changes += found
     return changes
 
 
@@ -99,7 +108,27 @@ def _levels(name: str, before: pd.Series, after: pd.Series, important: bool) -> 
     ]
 
 
+def _by_campus(
+    before: pd.Series, after: pd.Series, was_at: pd.Series, is_at: pd.Series, important: bool
+) -> list[Change]:
+    """One campus may send a column on its own scale."""
+    earlier = dict(list(before.groupby(was_at)))
+    return [
+        Change(f'At "{campus}", {change.text}', stops=True)
+        for campus, values in after.groupby(is_at)
+        if len(values) >= 10
+        for change in _scale(
+            str(after.name), earlier[campus] if len(earlier.get(campus, ())) >= 100 else before, values, important
+        )
+        if change.stops
+    ]
+
+
 def _scale(name: str, before: pd.Series, after: pd.Series, important: bool) -> list[Change]:
+    if len(after) >= 10 and (after == 0).mean() > 0.9 and (before == 0).mean() < 0.5:
+        return [
+            Change(f'"{name}" is 0 for {(after == 0).mean():.0%} of students, as if it were not in yet.', important)
+        ]
     # Zero is zero on every scale, so it tells nothing.
     old, new = before[before != 0].abs(), after[after != 0].abs()
     if old.empty or new.empty:
@@ -111,6 +140,7 @@ def _scale(name: str, before: pd.Series, after: pd.Series, important: bool) -> l
     if len(new) >= 10 and new.nunique() > 1:
         unusual = 1 - new.between(low, high).mean()
         changed |= (ratio >= 1.8 and unusual > 0.5) or ratio >= 8 or (new > 1.05 * old.max()).mean() > 0.25
+        changed |= (new > 3 * old.max()).mean() > 0.05
     if changed:
         text = (
             f'"{name}" seems to be on another scale: it runs from {figure(after.min())} to {figure(after.max())}, '

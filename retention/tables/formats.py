@@ -143,13 +143,20 @@ def _read_parquet(data: bytes) -> Grid:
     metadata = pq.read_metadata(pa.BufferReader(data))
     size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     check_size(rows=metadata.num_rows, columns=metadata.num_columns, size=size)
-    # Read as dictionaries, so that one long text repeated on every row is measured before it is copied.
-    table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=metadata.schema.names).read()
-    chunks = [chunk for column in table.columns for chunk in column.chunks]
-    texts = [chunk for chunk in chunks if pa.types.is_dictionary(chunk.type)]
-    check_size(size=sum(pc.binary_length(c.dictionary).take(c.indices).sum().as_py() or 0 for c in texts))
+    # One long text repeated on every row is stored once, so the real size shows only as it is read.
+    file, batches, size = pq.ParquetFile(pa.BufferReader(data)), [], 0
+    for batch in file.iter_batches(2048):
+        batches.append(batch)
+        size += batch.nbytes + sum(map(_repeated_bytes, batch.columns))
+        check_size(size=size)
+    table = pa.Table.from_batches(batches, file.schema_arrow)
     stored = [name for name in table.column_names if not name.startswith("__index_level_")]
     return Grid(as_text(table.select(stored).to_pandas(ignore_metadata=True, integer_object_nulls=True)), named=True)
+
+
+def _repeated_bytes(column: pa.Array) -> int:
+    worded = pa.types.is_dictionary(column.type) and column.type.value_type in (pa.string(), pa.large_string())
+    return (pc.binary_length(column.dictionary).take(column.indices).sum().as_py() or 0) if worded else 0
 
 
 def _read_labelled(data: bytes, reader: str) -> Grid:

@@ -35,6 +35,7 @@ def guess_schema(table: Table, choices: Choices | None = None) -> Schema:
         ("advisor", vocabulary.ADVISOR),
     ):
         named = [name for name in free if mentions(name, pattern) and _fits(role, sample[name])]
+        named += [name for name in free if role == "cohort" and _holds_terms(sample[name])]
         choices.setdefault(role, named[0] if named else "")
     if "id" not in choices:
         choices["id"] = guess_key(table, kinds, choices["cohort"], [n for n in wanted if n != choices["outcome"]])
@@ -114,6 +115,16 @@ def _fits(role: str, cells: pd.Series) -> bool:
     return not values.str.lower().isin(["yes", "no", "y", "n", "0", "1", "true", "false"]).all()
 
 
+def _holds_terms(cells: pd.Series) -> bool:
+    """Whether a column with no usual name for a cohort is one all the same, by its values."""
+    name, values = str(cells.name), cells.drop_duplicates()
+    if len(values) > 40 or mentions(name, vocabulary.OTHER_PERIOD) or not mentions(name, vocabulary.PERIOD):
+        return False
+    values = values[~is_missing(values)]
+    dated = values.str.contains(r"^(?:19|20)\d{2,4}$|\D(?:19|20)\d\d|(?:19|20)\d\d[^\d.,]|^[A-Za-z]+ ?\d\d$")
+    return len(values) > 1 and bool(dated.all())
+
+
 def guess_key(table: Table, kinds: dict[str, str], cohort: str, names: list[str]) -> list[str]:
     """The column that names the person, and any that it needs to tell that person's rows apart."""
     cells = table.cells
@@ -145,11 +156,19 @@ def guess_key(table: Table, kinds: dict[str, str], cohort: str, names: list[str]
         if (
             len(cells) >= 20
             and not spaced
-            and (kinds[name] == "text" or _counts_rows(cells[name]))
+            and (
+                kinds[name] == "text"
+                or _counts_rows(cells[name])
+                or (name == names[0] and _all_one_length(cells[name]))
+            )
             and distinct([name]) > 0.98
         ):
             return [name]
     return []
+
+
+def _all_one_length(cells: pd.Series) -> bool:
+    return bool(cells.str.fullmatch(r"\d{6,}").all() and cells.str.len().nunique() == 1)
 
 
 def _counts_rows(cells: pd.Series) -> bool:
@@ -168,7 +187,9 @@ def _column(name: str, kind: str, table: Table, sample: pd.Series, choices: Choi
     elif kind == "number" and "kind" not in given and len(sample) >= 20 and _counts_rows(sample.iloc[:50]):
         kind = "text" if _counts_rows(table.cells[name]) else kind
     common = sample.value_counts().index[:10] if kind == "category" else ()
-    protected = mentions(name, vocabulary.PROTECTED) or any(mentions(v, vocabulary.PROTECTED_VALUES) for v in common)
+    protected = (
+        mentions(name, vocabulary.PROTECTED) or sum(mentions(v, vocabulary.PROTECTED_VALUES) for v in common) > 1
+    )
     groups = [group for group, pattern in vocabulary.GROUPS.items() if mentions(name, pattern)]
     guessed = {
         "role": "protected" if protected else "predictor",

@@ -1,5 +1,6 @@
 """Joins several tables on the ID."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from retention.wording import count, quoted
 
 def join_tables(tables: Sequence[Table], key: Sequence[str] | None = None) -> Table:
     """The first table's students, with the columns of the others. Without a key, the first one's is guessed."""
-    joined, *others = tables
+    joined, *others = _stacked(tables)
     if others:
         schema = guess_schema(joined, {"id": list(key)} if key else {})
         if not schema.id:
@@ -24,6 +25,32 @@ def join_tables(tables: Sequence[Table], key: Sequence[str] | None = None) -> Ta
         for other in others:
             joined = _join(joined, other, schema.person, schema.key)
     return joined
+
+
+def _stacked(tables: Sequence[Table]) -> list[Table]:
+    """Tables with the same columns, such as one for each year, are parts of one."""
+    whole: list[Table] = []
+    for table in tables:
+        for place, first in enumerate(whole):
+            names = match_names(first.cells, table.cells)
+            if len(names) == first.cells.shape[1] == table.cells.shape[1]:
+                last = first.cells.index[-1]
+                below = table.cells.rename(columns={theirs: ours for ours, theirs in names.items()})
+                note = (
+                    f'"{table.name}" has the same columns, and was put below. Its rows are numbered on from {last:,}.'
+                )
+                whole[place] = replace(
+                    first,
+                    name=f"{first.name} + {table.name}",
+                    cells=pd.concat([first.cells, below.set_axis(below.index + last)]),
+                    decimal=first.decimal if table.decimal == first.decimal else "",
+                    set_aside=dict(Counter(first.set_aside) + Counter(table.set_aside)),
+                    notes=(*first.notes, *table.notes, note),
+                )
+                break
+        else:
+            whole.append(table)
+    return whole
 
 
 def _join(first: Table, other: Table, person: str, key: list[str]) -> Table:

@@ -34,7 +34,7 @@ def guess_kind(name: str, sample: pd.Series) -> str:
     if share(values.str.fullmatch(r"\S+@\S+\.\S+")) > 0.5:
         return "text"
     numeric = looks_numeric(values)
-    if varied and mentions(name, vocabulary.CONTACT) and (personal or share(numeric) < _MOSTLY):
+    if len(values) > 5 and mentions(name, vocabulary.CONTACT) and (personal or share(numeric) < _MOSTLY):
         return "text"
     coded = share(values.str.fullmatch(r"0\d+")) > 0 or (
         mentions(name, f"(?:{vocabulary.CODE})$|{vocabulary.ID}") and len(values) > 2

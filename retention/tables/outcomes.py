@@ -1,12 +1,14 @@
 """What each value of the outcome column means."""
 
+import re
+
 import pandas as pd
 
 from retention.errors import InputError
 from retention.tables import vocabulary
 from retention.tables.categories import read_categories
 from retention.tables.schema import Choices, Schema
-from retention.tables.text import fold, mentions
+from retention.tables.text import fold, mentions, words
 from retention.wording import quoted
 
 LEFT, STAYED, UNKNOWN, NOT_APPLICABLE = "left", "stayed", "unknown", "not applicable"
@@ -48,8 +50,18 @@ def suggest_meaning(column: str, value: str) -> str | None:
     >>> suggest_meaning("Retained", "0"), suggest_meaning("Status", "Not returned"), suggest_meaning("y", "1")
     ('left', 'left', None)
     """
+    legend = dict(re.findall(r"(\w+) ?= ?([^\W\d][\w ]*)", column.casefold()))
+    if legend and fold(value) not in map(fold, legend):
+        return None
+    value = next((text for code, text in legend.items() if fold(code) == fold(value)), value)
     answer = _ANSWERS.get(fold(value))
-    text = value if answer is None else column
+    text = value
+    if answer is not None:
+        text = words(re.sub(r"(?i)\w+ ?= ?[\w ]+|\b(yes|y|no|n) ?(/|or) ?(yes|y|no|n)\b", " ", column))
+        # "Retention risk" and "Exempt from withdrawal" hold a known word too, so every word must be known.
+        known = f"{vocabulary.LEFT}|{vocabulary.STAYED}|{vocabulary.NEGATION}|{vocabulary.FILLER}"
+        if re.sub(rf"\b(?:{known})\b", "", text).strip():
+            return None
     left, stayed = mentions(text, vocabulary.LEFT), mentions(text, vocabulary.STAYED)
     if left == stayed:
         return None
@@ -67,7 +79,7 @@ def complete_meanings(column: str, values: list[str], choices: Choices) -> Choic
     rest = [value for value in values if fold(value) not in named]
     if len(values) == 2 and len(rest) == 2 and not named:
         suggested = {suggest_meaning(column, value): value for value in values}
-        if LEFT in suggested and len(suggested) == 2:
+        if set(suggested) == {LEFT, STAYED}:
             given["left"] = [suggested[LEFT]]
             rest.remove(suggested[LEFT])
     sides = [side for side in ("left", "stayed") if not given[side]]

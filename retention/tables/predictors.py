@@ -62,7 +62,7 @@ def select_predictors(roll: Roll, unreadable: dict[str, str], as_of: str = "") -
         if reason := unreadable.get(name) or _by_schema(name, schema, checkpoint):
             set_aside[name] = reason
             continue
-        values = predictor_values(past, schema, [name])[name]
+        values = predictor_values(past, schema, [name])[name] if column.kind == "date" else past[name]
         if reason := _unusable(past[name], values):
             set_aside[name] = reason
         elif column.keep or left.all() or not left.any():

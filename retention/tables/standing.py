@@ -127,15 +127,21 @@ def _open_rows(
     campuses = rows[schema.campus].value_counts().index[:200] if schema.campus else []
     scopes = {"": counted} | {f' at "{name}"': counted & (rows[schema.campus] == name) for name in campuses}
     for where, scope in scopes.items():
+        unproven = pd.Series(False, index=rows.index)
         for index in range(len(cohorts) - 1, 0, -1):
             here = scope & (place == index)
             if still_open[here].all():
                 continue
             before = scope & (place < index)
             found = unobserved(outcome[here], outcome[before if before.any() else counted & (place < index)])
-            if found is None or fold(cohorts[index]) in closed:
+            observed = (outcome[here] == LEFT).any() and outcome[here].isin([STAYED, STAYED_IF_CLOSED]).any()
+            if fold(cohorts[index]) in closed or (observed and not found):
                 break
-            mark(here, f'Cohort "{cohorts[index]}"{where}', *found)
+            # A cohort too small to judge is as open as the one before it.
+            unproven |= here
+            if found:
+                mark(unproven, f'Cohort "{cohorts[index]}"{where}', *found)
+                unproven[:] = False
     return still_open, placeholder, notes
 
 

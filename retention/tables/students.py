@@ -98,10 +98,17 @@ def _read_column(
         if name == schema.leaving_date:
             raise InputError(f"{problem} Correct or empty them, since they decide who had already left.")
         notes.append(f"{problem} They were read as gaps.")
-    if kind == "number" and values.min() in (-99, -999, -9999) and values[values < 0].nunique() == 1:
-        notes.append(f'In "{name}", {values.min():.0f} is the only value below zero, and was read as a gap.')
-        values = values.mask(values < 0)
+    for sentinel in _sentinels(values) if kind == "number" else ():
+        notes.append(f'In "{name}", {sentinel:.0f} lies far from every other value, and was read as a gap.')
+        values = values.mask(values == sentinel)
     return values, notes if schema.columns[name].role != "ignored" else []
+
+
+def _sentinels(values: pd.Series) -> list[float]:
+    """Codes such as -999 and 999, by which older systems mean "missing"."""
+    low, high = values.min(), values.max()
+    found = [low] if low in (-99, -999, -9999) and values[values < 0].nunique() == 1 else []
+    return [*found, high] if high in (99, 999, 9999, 99999) and values[values < high].max() < high / 4 else found
 
 
 def _one_row_each(rows: pd.DataFrame, schema: Schema) -> tuple[pd.DataFrame, dict[str, int], list[str]]:

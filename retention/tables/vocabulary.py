@@ -1,12 +1,12 @@
 """The words by which headers and values are recognised. Each is a pattern for `text.mentions`."""
 
 ID = (
-    "id|ids|uid|uuid|guid|pidm|emplid|studentid|ssn|matricula|matrikelnummer|(student|enrol+ment|roll"
+    "id|ids|uid|uuid|guid|pidm|emplid|studentid|ssn|matricula|matrikelnummer|(student|enrol+ment|roll|reg\\w*|banner"
     "|matric\\w*) (no|nr|num|number|code|key)"
 )
 PERSON = "students?|studentid|person|learner|pidm|emplid|user|aluno|alumno|estudiante"
 CONTACT = (
-    "(first|last|middle|full|given|family|preferred|student|legal) ?name|^name$|surname|forename|nombre"
+    "(first|last|middle|full|given|family|preferred|student|legal) ?name|^name$|[flm] ?name|surname|forename|nombre"
     "|apellidos?|^nome$"
     "|e ?mail( address)?$|(tele)?phone( number)?$|mobile( number)?$|address$"
 )
@@ -15,14 +15,17 @@ COHORT = (
     "cohorte?|coorte|intake|presentation|(entry|entering|start|admit|admission|enrol+ment|academic) (term|year"
     "|semester)|^(term|year|semester)$"
 )
+PERIOD = "entry|matric\\w*|start|admit\\w*|acad\\w*|term|year|yr|semester|session"
+OTHER_PERIOD = "birth\\w*|born|hs|school|grad\\w*|last|exit|end|left|withdr\\w*|expected|degree|test|exam"
 CAMPUS = "^(home |main )?(campus|institution|site|university)( name| code| id)?$"
 ADVISOR = "^(academic |assigned |personal )?(advis[oe]r|counsel+or|tutor|mentor|coach)( name| id)?$"
 PROTECTED = (
     "sex|sexo|sexe|gender|genero|geschlecht|male|female|race|racial|raca|raza|ethnic\\w*|etnia|hispanic|latin[oax]|urm"
-    "|indigenous|na[ct]ionali\\w*|citizen\\w*|country of (birth|origin)|religio\\w*|religiao|faith"
+    "|\\w*gender|gndr|ipedsrace|ethn|indigenous|na[ct]ionali\\w*|citizen\\w*|country of (birth|origin)"
+    "|religio\\w*|religiao|faith"
     "|disab\\w*|discapacidad|deficiencia|special (educational )?needs"
 )
-PROTECTED_VALUES = "^(male|female|hispanic|african american|caucasian|muslim|christian|catholic)$"
+PROTECTED_VALUES = "^(male|female|man|woman|white|black|asian|hispanic|caucasian|muslim|christian|jewish|hindu)$"
 
 LEFT = (
     "left|leaver|drop ?outs?|dropped( out)?|withdr[ae]wn?|withdrawal|attrit\\w*|depart(ed|ure)|discontinued"
@@ -31,9 +34,13 @@ LEFT = (
 )
 STAYED = (
     "stay(ed)?|retain(ed)?|retention|return(ed)?|persist\\w*|continu(ed|ing)|graduat(e|ed)|re ?enrol+(ed)?"
-    "|enrol+ed|active|completed"
+    "|enrol+ed|active|completed?"
 )
-NEGATION = "not|non|no|never|didn|un"
+NEGATION = "not|non|no|never|didn|un|fail(ed)?|unable"
+FILLER = (
+    "\\d+|st|nd|rd|th|is|has|was|did|t|to|in|for|by|the|student|flag|ind|indicator|status|years?|yr|y|term"
+    "|semester|fall|spring|next|first|second|third|one|two|college|university"
+)
 OUTCOME = "outcome|target|status|final result|label"
 CERTAIN_OUTCOME = (
     "returned|retained|retention|persisted|graduated|drop ?out|dropped out|withdr[ae]wn?|attrition|re ?enrol+ed|stayed"
@@ -42,7 +49,7 @@ EARLIER = (
     "prior|previous|prev|hs|school|parents?|mother|father|sibling|course|class|module|form|survey|call|orientation"
 )
 
-DATE = "date|dob|birth\\w*|born|fecha|datum|^(applied|registered|admitted|enrol+ed|started)|\\w+ (on|at)$"
+DATE = "(?<!to )date|dob|birth\\w*|born|fecha|datum|^(applied|registered|admitted|enrol+ed|started)|\\w+ (on|at)$"
 CODE = "code|zip|zipcode|postcode|postal|cip|id"
 CATEGORY = (
     "type|mode|status|category|course|program\\w*|major|field|region|occupation|qualification|group|department|faculty"

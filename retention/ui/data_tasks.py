@@ -121,7 +121,7 @@ def _import_history(project: str, saved: Choices) -> None:
     with st.expander("Start from a schema file"):
         file = st.file_uploader("A schema saved earlier", type="toml")
     given = parse_toml(file.getvalue()) if file else _fitting_schema(tables[0], saved)
-    if len(tables) > 1:
+    if len({frozenset(table.cells) for table in tables}) > 1:
         names = list(tables[0].cells)
         start = session.remembered(
             f"{mark} key", lambda: guess_schema(tables[0], {"id": given["id"]} if given.get("id") else {}).id

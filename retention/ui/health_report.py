@@ -46,7 +46,7 @@ def show_health(dataset: Dataset, *, imported: bool = True) -> None:
                 describe_cohorts(dataset.roll).rename(columns=str.capitalize).rename_axis(index="Cohort", columns=None)
             )
     with st.expander(
-        f"{count(len(selection.predictors), 'predictor')}, and {len(selection.set_aside):,} other columns",
+        f"{count(len(selection.predictors), 'predictor')}, and {count(len(selection.set_aside), 'other column')}",
         expanded=imported,
     ):
         described = describe_columns(dataset.roll).drop(schema.outcome)

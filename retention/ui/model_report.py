@@ -6,7 +6,6 @@ from retention.charts import model as charts
 from retention.charts.sources import how_early as how_early_chart
 from retention.models.figures import curves, reliability
 from retention.ui.display import chart, notice, points, say
-from retention.workflows.thresholds import held_out_results
 from retention.workflows.versions import Version, how_early
 
 
@@ -41,7 +40,7 @@ def show_model(version: Version, companions: list[Version]) -> None:
             "Differences smaller than the interval above may be noise."
         )
 
-    left, risk = held_out_results(version)
+    left, risk = version.tested
     points_on_curves = curves(left, risk)
     panels = (
         ("ROC", "The further above the dotted line of chance, the better.", charts.roc(points_on_curves)),

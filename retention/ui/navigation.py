@@ -6,7 +6,7 @@ from retention.errors import InputError
 from retention.resources import ASSETS
 from retention.ui import session
 from retention.ui.display import notice
-from retention.workflows.demo import ensure_demo
+from retention.workflows.demo import complete_demo, ensure_demo
 from retention.workflows.projects import DEMO, project_names
 
 _PAGES = {
@@ -35,6 +35,7 @@ def show_page() -> None:
                 notice("You are in the demo project. The college and all its students are simulated.", "warning")
                 with st.spinner("Simulating the college and training its model. This happens once."):
                     ensure_demo(session.actor())
+                    complete_demo(session.actor())
             st.title(page.title, anchor=False)
             if message := st.session_state.pop("announcement", None):
                 notice(message, "success")

@@ -7,19 +7,32 @@ from retention.signals.log_files import frame_log, table_log
 from retention.signals.sources import SourceFile
 from retention.store.home import lock
 from retention.tables.reading import frame_table
-from retention.workflows.datasets import Dataset
-from retention.workflows.importing import stage_history
-from retention.workflows.projects import DEMO, Actor, find_project
+from retention.workflows.datasets import Dataset, find_dataset, open_dataset
+from retention.workflows.importing import stage_history, store_dataset
+from retention.workflows.jobs import latest_job, start_training
+from retention.workflows.projects import DEMO, Actor
+from retention.workflows.scoring import project_scores
 from retention.workflows.sources import add_sources
 from retention.workflows.training import train_versions
+from retention.workflows.versions import list_versions
 
 _END_OF_TERM = ("Credits earned", "First-term GPA", "Attendance (%)", "Weekly logins")
 
 
 def ensure_demo(actor: Actor) -> None:
+    """Trains the model that scores its current students."""
     with lock("demo"):
-        if find_project(actor, DEMO) is None:
-            train_versions(actor, DEMO, _simulated_dataset(), Recipe())
+        dataset = find_dataset(actor, DEMO) or store_dataset(actor, DEMO, _simulated_dataset())
+        if not list_versions(actor, DEMO):
+            train_versions(actor, DEMO, dataset, Recipe(), [dataset.reached])
+
+
+def complete_demo(actor: Actor) -> None:
+    """The models for earlier weeks are trained as a job, so that a newcomer need not wait for them."""
+    with lock("demo"):
+        if latest_job(actor, DEMO) is None:
+            project_scores(actor, DEMO)
+            start_training(actor, DEMO, Recipe(), list(open_dataset(actor, DEMO).checkpoints)[:-1])
 
 
 def _simulated_dataset() -> Dataset:
@@ -31,7 +44,7 @@ def _simulated_dataset() -> Dataset:
     }
     dataset = stage_history([frame_table(people.drop(columns=HIDDEN), "simulated records")], CHOICES | timing)
     logs = {
-        "activity": behaviour.simulate_activity(people),
+        "activity": behaviour.simulate_activity(people, kinds=2),
         "messages": behaviour.simulate_ties(people, 5),
         "friendships": behaviour.simulate_ties(people, 2, seed=1).drop(columns="Time"),
         "event ratings": behaviour.simulate_ratings(people),

@@ -15,10 +15,11 @@ from retention.tables.guessing import guess_schema
 from retention.tables.joining import join_tables
 from retention.tables.outcomes import check_meanings
 from retention.tables.roster import refresh
-from retention.tables.schema import Choices
+from retention.tables.schema import Choices, overlay
 from retention.tables.standing import Roll, call_roll
 from retention.tables.students import REOPENED, read_students, row_hashes
 from retention.tables.table import Table
+from retention.tables.text import match_names
 from retention.wording import count
 from retention.workflows.datasets import Dataset, find_dataset, load_sources
 from retention.workflows.projects import Actor, check_takes_data, ensure_project
@@ -46,19 +47,22 @@ def stage_refresh(dataset: Dataset, tables: Sequence[Table | str]) -> tuple[Data
 
 
 def stage_replacement(actor: Actor, project: str, tables: Sequence[Table], choices: Choices) -> Dataset:
-    """A whole new history. Without choices of its own, it is read by the project's saved schema."""
+    """A whole new history. Choices that name the outcome are a new schema; others amend the project's own."""
     check_takes_data(project)
     earlier = find_dataset(actor, project)
     if earlier is None:
         return stage_history(tables, choices)
+    saved, headers = earlier.schema, [name for table in tables for name in table.cells]
+    if "outcome" not in choices and match_names([saved.outcome], headers):
+        choices = overlay(saved.to_choices(), choices)
+    else:
+        # A column stays protected until someone says otherwise.
+        protected = match_names([name for name, column in saved.columns.items() if column.role == "protected"], headers)
+        choices = overlay({"columns": {name: {"role": "protected"} for name in protected}}, choices)
     if earlier.sources:
-        starts = earlier.schema.cohort_starts | choices.get("cohort_starts", {})
-        timing = {
-            "cohort_starts": starts,
-            "prediction_day": choices.get("prediction_day") or earlier.schema.prediction_day,
-        }
-        choices = (choices or earlier.schema.to_choices()) | timing
-    return _with_sources(_with_roster(stage_history(tables, choices or earlier.schema.to_choices()), earlier), earlier)
+        timing = {"cohort_starts": saved.cohort_starts | choices.get("cohort_starts", {})}
+        choices = choices | timing | {"prediction_day": choices.get("prediction_day") or saved.prediction_day}
+    return _with_sources(_with_roster(stage_history(tables, choices), earlier), earlier)
 
 
 def stage_schema_change(dataset: Dataset, choices: Choices) -> Dataset:

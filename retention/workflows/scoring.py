@@ -153,7 +153,7 @@ def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = Fa
         parts.append(assessed)
     assessed = pd.concat(parts).loc[rows.index]
     eligible = is_current | (not is_current.any())
-    threshold = policy.threshold(assessed.loc[eligible, RISK].to_numpy())
+    threshold = policy.threshold_among(assessed.loc[eligible, RISK].to_numpy(), version.tested[1])
     flagged = eligible & (assessed[RISK] >= threshold)
     return Scores(
         version,
@@ -190,7 +190,7 @@ def _run(actor: Actor, project: str, dataset: Dataset, version: Version, force: 
             changes = _accepted_changes(dataset, version, force)
             version, assessed = _assess(actor, project, version, dataset.roll.current, dataset.schema)
             scores_file = files.save_frame(assessed)
-        threshold = policy.threshold(files.load_frame(scores_file)[RISK].to_numpy())
+        threshold = policy.threshold_among(files.load_frame(scores_file)[RISK].to_numpy(), version.tested[1])
         values = {
             "policy_id": policy_id,
             "threshold": threshold,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from retention.errors import InputError
@@ -11,6 +12,7 @@ from retention.models.calibration import Calibration
 from retention.models.figures import Figures
 from retention.models.reasons import Typical
 from retention.models.recipe import Recipe
+from retention.models.validation import LEFT, TEST_RISK
 from retention.store import database, files, records
 from retention.store.database import Record
 from retention.tables.schema import Schema
@@ -71,11 +73,17 @@ class Version:
         return files.load_frame(self.record.held_out_file)
 
     @property
+    def tested(self) -> tuple[np.ndarray, np.ndarray]:
+        """The outcomes and risks behind its headline figures."""
+        tested = self.held_out[[LEFT, TEST_RISK]].dropna()
+        return tested[LEFT].to_numpy(), tested[TEST_RISK].to_numpy()
+
+    @property
     def sees_behaviour(self) -> bool:
         return "engagement" in self.auc_by_family
 
     def reads(self, dataset: Dataset) -> bool:
-        """Whether the data asks its question and has its predictors."""
+        """Whether the data asks its question and has its predictors, none of which has since been protected."""
         trained_on = database.get(records.imports, self.record.import_id)
         own = load_schema(trained_on)
 
@@ -90,7 +98,8 @@ class Version:
             same_days = self.checkpoint in dataset.checkpoints and own.prediction_day == dataset.schema.prediction_day
             if not (same_days and all(source.recipe in recipes for source in load_sources(trained_on))):
                 return False
-        return question(dataset.schema) == question(own)
+        protected = {name for name, column in dataset.schema.columns.items() if column.role == "protected"}
+        return question(dataset.schema) == question(own) and protected.isdisjoint(self.importance)
 
 
 def list_versions(actor: Actor, project: str) -> list[Version]:

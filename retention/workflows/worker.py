@@ -18,6 +18,8 @@ from retention.workflows.training import train_versions
 
 
 def work(job_id: int) -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)  # People at their pages come first.
     job = database.get(records.jobs, job_id)
     actor, project = Actor(job.created_by), database.get(records.projects, job.project_id).name
 

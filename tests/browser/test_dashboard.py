@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 import retention
+from retention.demo.behaviour import STARTS, simulate_activity
+from retention.demo.college import HIDDEN, simulate_people
 from tests.helpers import STATUS, train
 
 PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Clusters"]
@@ -126,3 +128,19 @@ def test_a_users_text_stays_text(page, server, college):
 def test_another_host_name_is_refused(server):
     with pytest.raises(HTTPError, match="400"):
         urlopen(Request(server, headers={"Host": "rebound.example"}))
+
+
+def test_a_log_is_added_trained_by_week_and_shown_for_a_student(page, tmp_path):
+    people = simulate_people(900)
+    train(people.drop(columns=HIDDEN), cohort_starts=STARTS, prediction_day=7)
+    simulate_activity(people, kinds=1).to_csv(tmp_path / "clicks.csv", index=False)
+    page.goto("/data")
+    page.get_by_text("Logs and surveys").click()
+    page.locator("input[type=file]").set_input_files(tmp_path / "clicks.csv")
+    expect(page.get_by_text("900 of 900 students matched")).to_be_visible()
+    button(page, "Add this source").click()
+    button(page, "Train a model").click()
+    expect(page.get_by_text("How early can we know?")).to_be_visible()
+    expect(page.locator(".legend")).to_contain_text("Engagement")
+    visit(page, "Students")
+    expect(page.locator(".st-key-student")).to_contain_text("Cohort mean")

@@ -9,6 +9,9 @@ from retention.workflows.training import plan_training
 from tests.helpers import STATUS, read, real_data, stage
 
 LEAKS = {
+    "Being blank marks mostly leavers": lambda left, u, v: np.where(u < np.where(left, 0.8, 0.04), np.nan, v),
+    "Being above or below 0 marks": lambda left, u, v: np.where(left & (u < 0.6), v, 0),
+    "stayed (": lambda left, u, v: np.where(~left & (u < 0.6), np.where(v < 0.5, "BA", "BS"), "None"),
     "determines the outcome": lambda left, u, v: left * 4 + 4.5 * u,
     "Being filled marks almost only leavers": lambda left, u, v: np.where(left & (u < 0.5), v, np.nan),
     "Being blank marks almost only leavers": lambda left, u, v: np.where(left & (u < 0.6), np.nan, v),
@@ -115,3 +118,10 @@ def test_real_leaks_go_and_real_strength_stays():
     assert [question.value for question in midfield.questions] == ["Academic Dismissal"]
     oulad = real_selection("oulad/enrolments.csv", left="Withdrawn", stayed=["Pass", "Fail", "Distinction"])
     assert oulad.guarded == ["date_unregistration"]
+
+
+def test_a_name_alone_makes_no_other_outcome(history):
+    assert (
+        stage(with_column(history, lambda left, u, v: np.where(u < 0.3, "Y", "N"), "Retention grant")).selection.guarded
+        == []
+    )

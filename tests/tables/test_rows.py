@@ -108,3 +108,14 @@ def test_students_already_gone_are_set_aside(college, as_dates):
     if as_dates:
         with pytest.raises(InputError, match="--cohort-start"):
             stage(college, leaving_date="Left on")
+
+
+def test_a_tiny_later_cohort_does_not_hide_an_open_one(college, history):
+    college.loc[college[STATUS] == "", STATUS] = "Returned"
+    college.loc[college.index[-6:], "Cohort"] = "Spring 2027"
+    assert stage(college).health.current == len(college) - len(history)
+
+
+def test_tables_with_the_same_columns_are_stacked():
+    stacked = join_tables([read("id,gpa\n001,3\n002,1\n"), read("GPA,ID\n2,003\n4,004\n")])
+    assert stacked.cells.to_dict("list") == {"id": ["001", "002", "003", "004"], "gpa": ["3", "1", "2", "4"]}

@@ -63,9 +63,10 @@ def test_codes_stay_text_or_are_pointed_out(history):
     ]
 
 
-def test_a_sentinel_for_missing_is_a_gap(history):
+@pytest.mark.parametrize("sentinel", [-999, 9999])
+def test_a_sentinel_for_missing_is_a_gap(history, sentinel):
     gaps = history["Entrance score"].isna().sum()
-    assert stage(history.fillna({"Entrance score": -999})).roll.rows["Entrance score"].isna().sum() == gaps
+    assert stage(history.fillna({"Entrance score": sentinel})).roll.rows["Entrance score"].isna().sum() == gaps
 
 
 def test_dates_become_predictors_or_are_set_aside_with_a_reason(history):
@@ -88,12 +89,15 @@ def test_dates_become_predictors_or_are_set_aside_with_a_reason(history):
         ("returned_year2", "N", "Y"),
         ("Outcome", "Withdrawn", "Enrolled"),
         ("dropped out", True, False),
+        ("Retained (Yes/No)", "No", "Yes"),
+        ("Dropout (1=no, 2=yes)", 2, 1),
+        ("Failed to return", "Y", "N"),
     ],
 )
 def test_either_polarity(history, column, left, stayed):
     leavers = history.pop(STATUS) == "Left"
     history[column] = leavers.map({True: left, False: stayed})
-    assert stage_history([frame_table(history)], {}).roll.left.tolist() == leavers.tolist()
+    assert stage_history([frame_table(history)], {"outcome": column}).roll.left.tolist() == leavers.tolist()
 
 
 def test_an_outcome_that_could_mean_either_is_asked_about(history):
@@ -144,3 +148,24 @@ def test_the_shipped_schema_labels_every_code_of_the_uci_file():
     for name, column in dataset.schema.columns.items():
         if column.kind == "category" and name != "Target":
             assert set(dataset.roll.rows[name]) <= set(column.values), name
+
+
+@pytest.mark.parametrize(
+    ("column", "values"), [("Retention risk", ["Y", "N"]), ("Dropout", [1, 2]), ("Dropout (0=no)", [1, 0])]
+)
+def test_polarity_that_takes_a_guess_is_asked_about(history, column, values):
+    history[column] = np.where(history.pop(STATUS) == "Left", *values)
+    with pytest.raises(InputError, match="say what is meant"):
+        stage_history([frame_table(history)], {"outcome": column})
+
+
+@pytest.mark.parametrize(
+    ("name", "is_cohort"), [("Year of entry", True), ("ENTRY_YR", True), ("Term Code", True), ("HS grad year", False)]
+)
+def test_a_cohort_is_known_by_its_values(history, name, is_cohort):
+    assert guess_schema(frame_table(history.rename(columns={"Cohort": name}))).cohort == name * is_cohort
+
+
+def test_a_first_column_of_long_numbers_is_the_id(history):
+    history["Student ID"] = 200_000 + 37 * np.arange(len(history))
+    assert guess_schema(frame_table(history.rename(columns={"Student ID": "Ref"}))).id == ("Ref",)

@@ -35,6 +35,10 @@ def test_lesser_changes_are_reported(term):
 
 
 STOPS = {
+    "is 0 for 100% of students": lambda term: term.assign(**{"First-term GPA": 0}),
+    'At "Riverside", "First-term GPA" seems': lambda term: term.assign(
+        **{"First-term GPA": term["First-term GPA"] * np.where(term["Campus"] == "Riverside", 2.5, 1)}
+    ),
     'The predictor "Housing" is missing': lambda term: term.drop(columns="Housing"),
     '"First-term GPA" seems to be on another scale: it runs from \\d\\d': lambda term: term.assign(
         **{"First-term GPA": term["First-term GPA"] * 25}
@@ -132,3 +136,8 @@ def test_a_line_changes_nothing_until_it_is_published(term):
     assert retention.score()["flagged"].sum() == flagged
     retention.threshold(capacity=7, publish=True)
     assert retention.score()["flagged"].sum() == retention.score(term.iloc[:100])["flagged"].sum() == 7
+
+
+def test_a_student_scored_alone_is_held_to_the_past_students_line(term):
+    highest = retention.score(term)["risk"].idxmax()
+    assert retention.score(term.iloc[[highest]])["flagged"].all()

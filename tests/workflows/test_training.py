@@ -108,3 +108,14 @@ def test_a_cancelled_or_killed_job_changes_nothing(workers, monkeypatch, ending)
     workers[0].wait(30)
     assert jobs.latest_job(*ME).state == ending
     assert list_versions(*ME) == []
+
+
+def test_a_column_once_protected_stops_driving_scores_and_stays_protected(college):
+    train(college)
+    assert train(college, protected=["Unpaid balance"])["in_use"]
+    assert "Unpaid balance" in train(college)["set_aside"]
+
+
+def test_an_option_amends_the_saved_schema(college):
+    train(college, ignore=["Housing"])
+    assert {"Housing", "Field"} <= set(retention.train(college, ignore=["Field"], learner="logistic")["set_aside"])

@@ -1,0 +1,182 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import retention
+from retention.demo.behaviour import STARTS, simulate_activity, simulate_survey, simulate_ties
+from retention.demo.college import HIDDEN, simulate_people
+from retention.errors import InputError
+from retention.models.model import BASE, SCORE
+from retention.models.preparation import prepare
+from retention.store import database, records
+from retention.workflows.advising import explain_student, weekly_activity
+from retention.workflows.datasets import open_dataset
+from retention.workflows.importing import store_dataset
+from retention.workflows.scoring import project_scores
+from retention.workflows.sources import add_sources, name_factors
+from tests.helpers import ME, STATUS, real_data, stage, train
+
+PEOPLE = simulate_people(900)
+COLLEGE = PEOPLE.drop(columns=HIDDEN)
+NOW = COLLEGE["Cohort"] == "Fall 2026"
+CLICKS = simulate_activity(PEOPLE, 40, kinds=1).astype({"Student ID": "str"}).drop(columns="Type")
+TIES = simulate_ties(PEOPLE, 4).astype({"Student ID": "str"})
+PAST_CLICKS = CLICKS[CLICKS["Time"] < "2026-08-01"]
+
+
+def day_of(log):
+    return (
+        log["Time"] - pd.to_datetime(log["Student ID"].map(COLLEGE.set_index("Student ID")["Cohort"].map(STARTS)))
+    ).dt.days
+
+
+def with_logs(*logs, college=COLLEGE, **choices):
+    return add_sources(stage(college, **{"cohort_starts": STARTS, **choices}), [retention.log(log) for log in logs])
+
+
+def this_term(first, last):
+    return retention.log(CLICKS[(CLICKS["Time"] > "2026-08-01") & day_of(CLICKS).between(first, last)])
+
+
+def test_nothing_after_a_checkpoint_reaches_it():
+    whole, early = with_logs(CLICKS, TIES), with_logs(CLICKS[day_of(CLICKS) < 14], TIES[day_of(TIES) < 14])
+    pd.testing.assert_frame_equal(whole.at("week 2").roll.rows, early.at("week 2").roll.rows)
+    assert not whole.at("week 3").roll.rows.equals(early.at("week 3").roll.rows)
+    assert list(whole.at("entry").schema.columns) == list(COLLEGE)
+
+
+def test_a_list_with_no_times_waits_for_its_day():
+    dataset = add_sources(with_logs(CLICKS), [retention.log(TIES.drop(columns="Time"), known_by_day=14)])
+    assert ["Contacts in friendships" in dataset.at(week).schema.columns for week in ("week 1", "week 2")] == [
+        False,
+        True,
+    ]
+
+
+def test_an_idle_student_has_zeros_and_an_unrecorded_cohort_has_gaps():
+    idle = COLLEGE["Student ID"].iloc[-1]
+    dataset = with_logs(CLICKS[(CLICKS["Student ID"] != idle) & (CLICKS["Time"] > "2022")])
+    total = dataset.at("week 4").roll.rows["Total activity"]
+    assert total.iloc[-1] == 0
+    assert total.isna().tolist() == (COLLEGE["Cohort"] == "Fall 2021").tolist()
+
+
+def test_every_event_is_accounted_for():
+    strangers, unnamed = CLICKS.iloc[:7].assign(**{"Student ID": "Staff"}), CLICKS.iloc[:3].assign(**{"Student ID": ""})
+    notes = " ".join(with_logs(pd.concat([CLICKS, strangers, unnamed]), prediction_day=14).sources[0].notes)
+    used = (day_of(CLICKS) < 14).sum()
+    for words in (
+        f"{used:,} of {len(CLICKS) + 10:,} rows used",
+        "3 rows set aside",
+        "7 rows set aside",
+        f"{len(CLICKS) - used:,} rows set aside",
+    ):
+        assert words in notes
+
+
+def test_a_log_may_use_another_id_that_the_table_holds():
+    logins = dict(zip(COLLEGE["Student ID"], "u" + COLLEGE.index.astype(str), strict=True))
+    college, log = (
+        COLLEGE.assign(Login=list(logins.values())),
+        CLICKS.assign(**{"Student ID": CLICKS["Student ID"].map(logins)}),
+    )
+    ours, plain = (
+        each.at("week 1").roll.rows["Total activity"] for each in (with_logs(log, college=college), with_logs(CLICKS))
+    )
+    assert ours.equals(plain)
+
+
+def test_a_log_that_cannot_be_placed_says_why():
+    with pytest.raises(InputError, match="first day of the cohort"):
+        with_logs(CLICKS, cohort_starts={})
+    with pytest.raises(InputError, match="same IDs"):
+        with_logs(CLICKS.assign(**{"Student ID": CLICKS["Student ID"].str[3:]}))
+    with pytest.raises(InputError, match="several cohorts"):
+        with_logs(
+            CLICKS.assign(Time=day_of(CLICKS)),
+            college=pd.concat([COLLEGE, COLLEGE.iloc[:1].assign(Cohort="Fall 2023")]),
+        )
+
+
+def test_each_week_trains_on_those_still_there():
+    college = COLLEGE.assign(Gone=np.where(COLLEGE[STATUS] == "Left", np.resize([3, 10, 90], len(COLLEGE)), np.nan))
+    dataset = with_logs(CLICKS, college=college, leaving_date="Gone")
+    assert [dataset.at(week).health.left for week in ("entry", "week 1", "week 2")] == [
+        (college["Gone"] > day).sum() for day in (0, 7, 14)
+    ]
+
+
+def test_the_90_percent_rule_spares_a_users_own_columns():
+    rare = (np.arange(100) < 5).astype(float)
+    assert prepare(pd.DataFrame({"own": rare, "made": rare}), rare > 0, ["made"])[0].dropped == ["made"]
+
+
+def test_scoring_follows_the_log_week_by_week():
+    past_starts = {name: day for name, day in STARTS.items() if name != "Fall 2026"}
+    result = train(COLLEGE[~NOW], sources=[retention.log(PAST_CLICKS)], cohort_starts=past_starts, prediction_day=21)
+    assert [row["checkpoint"] for row in result["checkpoints"]] == ["entry", "week 1", "week 2", "week 3"]
+    assert {"auc", "institutional", "engagement"} <= set(result["checkpoints"][-1])
+
+    assert retention.score(COLLEGE[NOW]).attrs["checkpoint"] == "entry"
+    with pytest.raises(InputError, match='cohort "Fall 2026"'):
+        retention.score(sources=[this_term(-5, 9)])
+    assert retention.score(sources=[this_term(-5, 9)], cohort_starts=STARTS).attrs["checkpoint"] == "week 1"
+    stray = retention.log(
+        pd.DataFrame({"Student ID": COLLEGE["Student ID"].iloc[-1:], "Time": pd.Timestamp(2026, 12, 1)})
+    )
+    assert retention.score(sources=[stray]).attrs["checkpoint"] == "week 1"
+    in_parts = retention.score(sources=[this_term(8, 20)])
+    whole = retention.score(sources=[this_term(-5, 20)])
+    assert whole.attrs["checkpoint"] == "week 3"
+    pd.testing.assert_frame_equal(in_parts, whole)
+    imports = len(database.find(records.imports))
+    retention.score(sources=[this_term(-5, 20)])
+    assert len(database.find(records.imports)) == imports
+
+
+def test_a_late_model_is_never_applied_to_an_early_log():
+    train(
+        COLLEGE, sources=[retention.log(CLICKS[(CLICKS["Time"] < "2026-09-11")])], cohort_starts=STARTS, as_of="week 4"
+    )
+    with pytest.raises(InputError, match='stands at "week 1", and the models in use need "week 4"'):
+        retention.score()
+
+
+def test_reasons_are_summed_by_theme_and_still_add_up():
+    train(
+        COLLEGE[["Student ID", "Cohort", "Campus", "Advisor", STATUS]],
+        sources=[retention.log(CLICKS), retention.log(TIES)],
+        cohort_starts=STARTS,
+        as_of="week 4",
+        use=True,
+    )
+    scores = project_scores(*ME)
+    student = scores.assessed[SCORE].idxmax()
+    steps = explain_student(*ME, scores, student).predictors
+    assert len(steps) < 15 < 80 < len(scores.version.predictors)
+    assert scores.assessed.loc[student, BASE] + steps["shap"].sum() == pytest.approx(
+        scores.assessed.loc[student, SCORE]
+    )
+    assert retention.score().nlargest(1, "risk")["reason_1"].item() == steps.nlargest(1, "shap")["reason"].item()
+    weeks = weekly_activity(scores, student)["messages"]
+    own = TIES[TIES["Student ID"] == scores.rows.loc[student, "Student ID"]]
+    assert weeks["student"].tolist() == np.bincount(day_of(own) // 7, minlength=4).tolist()
+    assert weeks["cohort"].sum() == pytest.approx((TIES["Time"] > "2026").sum() / NOW.sum())
+
+
+def test_naming_factors_keeps_the_model_and_retraining_keeps_the_sources():
+    train(COLLEGE, sources=[retention.survey(simulate_survey(PEOPLE))])
+    before, dataset = retention.score(), open_dataset(*ME)
+    store_dataset(*ME, name_factors(dataset, dataset.sources[0], ["One", "Two", "Three"]))
+    after = retention.score()
+    assert after["risk"].equals(before["risk"])
+    assert after["reason_1"].str.match("One|Two|Three").any()
+    assert "Survey factor 1" in train(COLLEGE.iloc[5:])["predictors"]
+
+
+def test_the_oulad_task_from_its_two_files():
+    meanings = {"left": "Withdrawn", "stayed": ["Pass", "Fail", "Distinction"], "leaving_date": "date_unregistration"}
+    sources = [retention.log(real_data("oulad/submissions.csv"))]
+    result = retention.train(real_data("oulad/enrolments.csv"), sources=sources, as_of="week 4", **meanings)
+    assert (result["students"], result["tested"], result["test_cohorts"]) == (27538, 9216, ["2014J"])
+    assert 0.684 < result["auc"] < 0.8
