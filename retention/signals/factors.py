@@ -24,7 +24,7 @@ def fit_factors(correlations: np.ndarray, factors: int) -> tuple[np.ndarray, np.
 
     # The likelihood depends on the answers only through their correlations, so these few rows stand for them all.
     root = np.linalg.cholesky(correlations).T * np.sqrt(len(correlations))
-    model = FactorAnalysis(factors, svd_method="lapack", tol=1e-6, max_iter=20_000).fit(np.vstack([root, -root]))
+    model = FactorAnalysis(factors, svd_method="lapack", tol=1e-9, max_iter=20_000).fit(np.vstack([root, -root]))
     unrotated = model.components_.T
     loadings = _promax(unrotated) if factors > 1 else unrotated
     loadings = loadings[:, np.argsort(-(loadings**2).sum(axis=0))]

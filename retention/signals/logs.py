@@ -94,8 +94,8 @@ def _course(schema: Schema) -> str:
 def covers(placed: Placed, cohorts: np.ndarray, scored: np.ndarray, earlier: np.ndarray, days: list[int]) -> int:
     """The latest of the days up to which the scored rows' log is as complete as the earlier rows' was; 0 if none.
 
-    A log does not say when it was exported, and a sparse one falls silent for days. So each week must end as late
-    as it typically did before, and hold at least a fifth of the usual events, or one stray date could fool it.
+    A log does not say when it was exported, a sparse one falls silent for days, and a stray date proves nothing.
+    So each week must hold a fifth of the usual events, and so must the time from its usual last day onwards.
     """
     day = np.floor(placed.time / DAY).clip(-1, days[-1]).astype(np.int64) + 1
     codes, groups = pd.factorize(2 * cohorts + scored)
@@ -107,14 +107,13 @@ def covers(placed: Placed, cohorts: np.ndarray, scored: np.ndarray, earlier: np.
     if not len(before):
         return days[-1]
 
-    def last(counts: np.ndarray) -> np.ndarray:
-        return np.where(counts > 0, np.arange(counts.shape[1]), -1).max(axis=1)
-
     reached = 0
     for end in days:
-        usual = np.median(before[:, reached:end].sum(axis=1))
-        thin = (now[:, reached:end].sum(axis=1) < usual / 5) & (usual * sizes >= 10)
-        if thin.any() or (last(now) < np.median(last(before[:, :end]))).any():
+        last = int(np.median(np.where(before[:, :end] > 0, np.arange(end), -1).max(axis=1)))
+        week, usual = now[:, reached:end].sum(axis=1), np.median(before[:, reached:end].sum(axis=1))
+        gap = (week < usual / 5) & (usual * sizes >= 10)
+        early_end = last >= 0 and now[:, last:].sum(axis=1) <= np.median(before[:, last]) / 5
+        if np.any(gap | early_end):
             break
         reached = end
     return reached

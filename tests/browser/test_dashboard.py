@@ -87,7 +87,7 @@ def test_from_upload_to_a_flagged_student_and_the_radar(page, college, term, tmp
 
     visit(page, "Clusters")
     expect(page.locator(".polarlayer .scatterlayer .trace")).to_have_count(3)
-    expect(page.locator(".polarlayer")).to_contain_text("Dropout rate")
+    expect(page.locator(".st-key-radar")).to_contain_text("Dropout rate")
 
 
 def test_a_new_term_on_another_scale_is_stopped_until_overruled(page, history, term, tmp_path):

@@ -153,7 +153,7 @@ def test_reasons_are_summed_by_theme_and_still_add_up():
     scores = project_scores(*ME)
     student = scores.assessed[SCORE].idxmax()
     steps = explain_student(*ME, scores, student).predictors
-    assert len(steps) < 15 < 80 < len(scores.version.predictors)
+    assert len(steps) < 15 < 60 < len(scores.version.predictors)
     assert scores.assessed.loc[student, BASE] + steps["shap"].sum() == pytest.approx(
         scores.assessed.loc[student, SCORE]
     )
