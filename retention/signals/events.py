@@ -83,7 +83,13 @@ def _read(role: str, cells: pd.Series, recipe: LogRecipe, decimal: str) -> np.nd
     if role in ("count", "value") and cells.dtype.kind in "iuf":
         return cells.to_numpy(float)
     if role in ("count", "value"):
-        return read_numbers(cells.astype("str").fillna(""), decimal)[0].to_numpy()
+        numbers, stray = read_numbers(cells.astype("str").fillna(""), decimal)
+        if len(stray) > (numbers.count() / 4 if role == "value" else 0):
+            raise InputError(
+                f'"{cells.name}" holds "{stray.iloc[0]}", so it cannot be the {role} of events. Give numbers, '
+                f"or choose another column (--{role})."
+            )
+        return numbers.to_numpy()
     text = cells.fillna("") if cells.dtype == "str" else as_text(cells.to_frame()).iloc[:, 0]
     return pc.dictionary_encode(pa.chunked_array(pa.array(text)))
 

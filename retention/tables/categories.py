@@ -29,8 +29,9 @@ def read_categories(cells: pd.Series, known: Iterable[str] = ()) -> pd.Series:
 
 def read_ids(cells: pd.Series) -> pd.Series:
     """IDs exactly as written, less what a spreadsheet adds: 123.0 for 123, or ="007" to guard the zeros."""
-    if not cells.str.contains("[.,=]").any():
+    if not cells.str.contains(r"[.,=\x00]").any():
         return cells.mask(is_missing(cells))
+    cells = cells.str.strip("\x00 ")
     rounded = cells.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")
     if rounded.any():
         raise InputError(

@@ -9,6 +9,7 @@ from retention.errors import InputError
 from retention.tables.changes import ScoringStoppedError
 from retention.ui.display import notice, points
 from retention.workflows.datasets import Dataset, open_dataset
+from retention.workflows.jobs import latest_job
 from retention.workflows.projects import LOCAL_USER, Actor
 from retention.workflows.scoring import Scores, project_scores
 
@@ -43,7 +44,12 @@ def scores() -> Scores:
             st.rerun()
         _send_to("data", "Upload a corrected file")
     except InputError as error:
-        notice(str(error))
+        job = latest_job(actor(), project())
+        notice(
+            "A model is being trained. This page will have its figures when that is done."
+            if job and job.active
+            else str(error)
+        )
         _send_to("train", "Go to Train")
 
 

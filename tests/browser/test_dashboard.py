@@ -4,11 +4,13 @@ from urllib.request import Request, urlopen
 
 import pandas as pd
 import pytest
+import streamlit as st
 from playwright.sync_api import expect
 
 import retention
 from retention.demo.behaviour import STARTS, simulate_activity
 from retention.demo.college import HIDDEN, simulate_people
+from retention.ui.server import lifespan
 from tests.helpers import STATUS, train
 
 PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Clusters"]
@@ -144,3 +146,9 @@ def test_a_log_is_added_trained_by_week_and_shown_for_a_student(page, tmp_path):
     expect(page.locator(".legend")).to_contain_text("Engagement")
     visit(page, "Students")
     expect(page.locator(".st-key-student")).to_contain_text("Cohort mean")
+
+
+def test_it_does_not_start_on_another_address(monkeypatch):
+    monkeypatch.setattr(st, "get_option", lambda _: "0.0.0.0")
+    with pytest.raises(RuntimeError, match="no sign-in"):
+        lifespan(None).__aenter__().send(None)
