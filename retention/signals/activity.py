@@ -40,6 +40,12 @@ _MEASURES = {
     "value": ("mean {value} of {}", _VALUES, True),
     "positive": ("share of {} with high {value}", _VALUES, True),
 }
+# What advisors read in place of a statistician's words.
+_PLAINER = {
+    "daily spread of": "day-to-day swings in",
+    "daily skewness of": "bursts of",
+    "daily kurtosis of": "rare extremes of",
+}
 _RANKED = ("sum", "active", "since", "value")
 
 
@@ -60,7 +66,8 @@ def activity_features(
             + (f" on week{part}" if part else "")
             + suffix
         )
-        features.add(name, values, group, theme.format(recipe.name), headline and plain and not part)
+        shown = next((name.replace(term, words, 1) for term, words in _PLAINER.items() if label.startswith(term)), "")
+        features.add(name, values, group, theme.format(recipe.name), headline and plain and not part, shown)
 
     def wanted(key: str) -> bool:
         return (recipe.dated or " week" not in key) and not (recipe.by_day and key == "sessions")

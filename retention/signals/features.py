@@ -15,12 +15,16 @@ class Features:
     values: dict[str, np.ndarray] = field(default_factory=dict)
     columns: dict[str, Column] = field(default_factory=dict)
 
-    def add(self, name: str, values: np.ndarray, group: str, theme: str = "", headline: bool = True) -> None:
+    def add(
+        self, name: str, values: np.ndarray, group: str, theme: str = "", headline: bool = True, label: str = ""
+    ) -> None:
         name = capitalised(name)
         # Rounding hides the order in which sums were taken, so that shuffled rows give the same features.
         values = np.require(values, float, "W")
         self.values[name] = values.round(8, out=values)
-        self.columns[name] = Column(group=group, keep=True, theme=capitalised(theme), headline=headline, derived=True)
+        self.columns[name] = Column(
+            label=capitalised(label), group=group, keep=True, theme=capitalised(theme), headline=headline, derived=True
+        )
 
     def extend(self, other: "Features") -> None:
         self.values |= other.values

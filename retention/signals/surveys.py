@@ -154,15 +154,13 @@ def survey_features(answers: pd.DataFrame, rows: pd.DataFrame, schema: Schema, r
     )
     features = Features()
 
-    def add(name: str, values: np.ndarray) -> None:
+    def add(name: str, values: np.ndarray, label: str = "") -> None:
         spread = np.full(len(rows), np.nan)
         spread[row] = values[which]
-        features.add(name, spread, "survey")
+        features.add(name, spread, "survey", label=label)
 
     for place, label in enumerate(recipe.factor_names):
-        add(f"{recipe.name} factor {place + 1}", scores[:, place])
-        name = next(reversed(features.columns))
-        features.columns[name] = replace(features.columns[name], label=label)
+        add(f"{recipe.name} factor {place + 1}", scores[:, place], label)
     for place in np.flatnonzero(np.abs(recipe.loadings).max(axis=1, initial=0) < _LOADS).tolist():
         add(f"{recipe.name}, {recipe.items[place]}", given[:, place])
     return features

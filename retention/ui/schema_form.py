@@ -28,13 +28,11 @@ def schema_form(table: Table, guess: Schema, key: str) -> Choices:
     names = list(guess.columns)
     choices: Choices = {}
     st.subheader("Who, when and what happened", anchor=False)
-    slots = st.columns([4, 4, 3, 3, 3])
     about_id = "What tells rows apart. It may be several columns. Without one, students are known by row number."
-    choices["id"] = slots[0].multiselect("ID", names, guess.id, key=f"{key} id", placeholder="None", help=about_id)
-    for slot, (role, (label, about)) in zip(slots[1:], _SPECIAL.items(), strict=True):
-        place = names.index(getattr(guess, role)) if getattr(guess, role) else None
+    choices["id"] = st.multiselect("ID", names, guess.id, key=f"{key} id", placeholder="None", help=about_id)
+    for slot, (role, (label, about)) in zip(st.columns(4), _SPECIAL.items(), strict=True):
         state = f"{key} {role}"
-        st.session_state.setdefault(state, None if place is None else names[place])
+        st.session_state.setdefault(state, getattr(guess, role) or None)
         choices[role] = slot.selectbox(label, names, None, key=state, placeholder="None", help=about) or ""
     if choices["outcome"]:
         choices |= _meanings(table.cells[choices["outcome"]], guess, f"{key} {choices['outcome']}")
@@ -85,7 +83,8 @@ def _meanings(cells: pd.Series, guess: Schema, key: str) -> Choices:
 
 def _columns(guess: Schema, key: str) -> Choices:
     st.caption(
-        "A protected column is kept out of the model. “Known at” names a checkpoint, such as “week 4”; blank "
+        "Protected columns, text, the outcome and the cohort are kept out of the model. “Known at” names a "
+        "checkpoint, such as “week 4”; blank "
         "is from the start."
     )
     saved = guess.to_choices()["columns"]
