@@ -93,7 +93,7 @@ def test_switching_versions(college):
 
 
 def test_a_guard_is_overruled_under_columns(history):
-    train(history.assign(Exit=(history[STATUS] == "Left").astype(int)))
+    train(history.assign(Exit=(history[STATUS] == "Left").astype(int)), cohort_starts={"Fall 2021": "2021-09-01"})
     page = open_page("data")
     assert '"Exit" is set aside' in text(page)
     page.session_state["next data task"] = "Columns"

@@ -25,7 +25,9 @@ Start = Annotated[str | None, option("DATE", "The first day of term, where there
 Logs = Annotated[Many, option("[NAME=]PATH", "A log of events, messages or friendships: a file or a folder of parts.")]
 Surveys = Annotated[Many, option("[NAME=]FILE", "A survey, with one row for each student.")]
 DateOrder = Annotated[str | None, option("ORDER", "day-first or month-first, where the file leaves doubt.")]
-Clock = Annotated[str | None, option("UNIT", "What a log's times are: date, day, seconds, epoch, epoch-ms or serial.")]
+Clock = Annotated[
+    str | None, option("UNIT", "What a log's times are: date, day, seconds, serial, or epoch (-ms, -us, -ns).")
+]
 KnownBy = Annotated[int | None, option("N", "The day by which a survey, or a list with no times, was complete.")]
 Student = Annotated[Many, option("COL", "A source's column that names the student.")]
 Time = Annotated[Many, option("COL", "A log's column of dates, epoch times or day numbers.")]

@@ -46,6 +46,11 @@ class Figures:
                 f"This model is no better than chance (AUC {self.auc:.2f}, interval {self.auc_low:.2f} to "
                 f"{self.auc_high:.2f}). It needs more students or more telling predictors."
             )
+        if self.auc >= 0.97:
+            return (
+                f"This model is too good to believe (AUC {self.auc:.2f}). Check that its leading predictors "
+                "were known before students left."
+            )
         grade = (
             "strong" if self.auc >= 0.85 else "good" if self.auc >= 0.75 else "modest" if self.auc >= 0.65 else "weak"
         )

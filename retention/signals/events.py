@@ -45,11 +45,15 @@ def read_events(log: Log, recipe: LogRecipe) -> tuple[pd.DataFrame, dict[str, in
         return found
 
     with ThreadPoolExecutor(2) as pool:
-        for batch in log.batches(list(dict.fromkeys(sources.values()))):
+        for batch in log.batches(list(dict.fromkeys(filter(None, [*sources.values(), recipe.time_of_day])))):
             rows += len(batch)
             if rows > MAX_EVENTS:
                 raise InputError(
                     f"The log is over the limit of {MAX_EVENTS:,} events. Leave out those after the cut-off."
+                )
+            if recipe.time_of_day:
+                batch = batch.assign(
+                    **{recipe.time: batch[recipe.time].astype("str") + " " + batch[recipe.time_of_day].astype("str")}
                 )
             # One batch is typed while the next is read, and no more are held than that.
             for role, name in sources.items():
@@ -117,12 +121,11 @@ def _joined(role: str, parts: list, name: str, recipe: LogRecipe) -> np.ndarray 
 
 
 def merge_rows(old: pd.DataFrame, new: pd.DataFrame, recipe: SourceRecipe) -> pd.DataFrame:
-    """A later file replaces what was held for its students, over the span of time that it covers.
+    """A later file may repeat the term so far or hold just the latest week: an event in both counts once.
 
-    So it may repeat the whole term or hold just the latest week, and no event is counted twice.
+    Nothing that was held is lost, except that a student's new answers or undated ties replace their old ones.
     """
     keys = list(key_columns(recipe))
-    replaced = row_hashes(old, keys).isin(row_hashes(new[keys].drop_duplicates(), keys))
-    if "time" in old:
-        replaced &= old["time"].between(new["time"].min(), new["time"].max())
-    return stack(old[~replaced], new)
+    if isinstance(recipe, LogRecipe) and recipe.time:
+        keys += [role for role in ("time", "type", "to") if role in old]
+    return stack(old[~row_hashes(old, keys).isin(row_hashes(new, keys))], new)

@@ -23,7 +23,7 @@ class Features:
         values = np.require(values, float, "W")
         self.values[name] = values.round(8, out=values)
         self.columns[name] = Column(
-            label=capitalised(label), group=group, keep=True, theme=capitalised(theme), headline=headline, derived=True
+            label=capitalised(label), group=group, theme=capitalised(theme), headline=headline, derived=True
         )
 
     def extend(self, other: "Features") -> None:

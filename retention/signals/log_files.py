@@ -3,6 +3,7 @@
 import glob
 import gzip
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from retention.errors import InputError
+from retention.errors import EmptyFileError, InputError
 from retention.tables.formats import as_text, read_grid
 from retention.tables.reading import frame_table, open_file, read_table
 from retention.tables.table import Source, Table
@@ -53,16 +54,21 @@ def open_log(path: str | Path) -> Log:
         return _part(path)
     # Tools that write parts leave markers such as _SUCCESS beside them.
     paths = sorted(part for part in path.rglob("[!._]*") if part.is_file())
-    if not paths:
-        raise InputError(f'The folder "{path}" holds no files. Give a log, or a folder of its parts.')
-    first = _part(paths[0])
+    first = next(_parts_with_rows(paths), None)
+    if first is None:
+        raise InputError(f'The folder "{path}" holds no rows. Give a log, or a folder of its parts.')
 
     def batches(names: list[str]) -> Iterator[pd.DataFrame]:
-        yield from first.batches(names)
-        for part in paths[1:]:
-            yield from _part(part).batches(names)
+        for part in _parts_with_rows(paths):
+            yield from part.batches(names)
 
     return Log(first.head, batches)
+
+
+def _parts_with_rows(paths: list[Path]) -> Iterator[Log]:
+    for path in paths:
+        with suppress(EmptyFileError):
+            yield _part(path)
 
 
 def _part(path: Path) -> Log:
@@ -89,7 +95,7 @@ def _parquet(path: Path) -> Log:
     head = Table(path.name, as_text(pd.concat([pd.DataFrame(), *read("*", "LIMIT 50000")])))
 
     if head.cells.empty:
-        raise InputError(f'"{path.name}" has no rows. Export it again.')
+        raise EmptyFileError(f'"{path.name}" has no rows. Export it again.')
 
     def batches(names: list[str]) -> Iterator[pd.DataFrame]:
         _columns(head, names)

@@ -9,7 +9,7 @@ from retention.errors import InputError
 from retention.signals.activity import activity_features
 from retention.signals.features import DAY, Features
 from retention.signals.networks import network_features
-from retention.signals.placing import Placed, cohorts_of, place, term_starts
+from retention.signals.placing import cohorts_of, place, term_starts
 from retention.signals.recipes import LogRecipe
 from retention.tables.categories import read_categories
 from retention.tables.schema import Schema
@@ -58,10 +58,12 @@ def log_features(
             events = events.assign(type=spelled.take(events["type"].cat.codes.to_numpy(), allow_fill=True))
     placed = place(events, rows, schema, recipe)
     cohorts = pd.factorize(cohorts_of(rows, schema))[0]
-    # A cohort of which the log knows nothing was not recorded, which is not the same as being idle.
+    # A cohort with no event in its first weeks was not recorded, which is not the same as being idle.
     seen = np.zeros(len(rows), dtype=bool)
-    seen[placed.row] = True
-    unrecorded = np.flatnonzero(~np.isin(cohorts, cohorts[seen]))
+    seen[
+        placed.row[((placed.time >= 0) & (placed.time < max(days, schema.prediction_day) * DAY)) | (not recipe.time)]
+    ] = True
+    unrecorded = np.flatnonzero(~np.isin(cohorts, cohorts[seen]) & seen.any())
     placed, features = placed.before(days), Features()
     if recipe.time:
         peers = {"the cohort": cohorts}
@@ -89,31 +91,3 @@ def _course(schema: Schema) -> str:
         ),
         "",
     )
-
-
-def covers(placed: Placed, cohorts: np.ndarray, scored: np.ndarray, earlier: np.ndarray, days: list[int]) -> int:
-    """The latest of the days up to which the scored rows' log is as complete as the earlier rows' was; 0 if none.
-
-    A log does not say when it was exported, a sparse one falls silent for days, and a stray date proves nothing.
-    So each week must hold a fifth of the usual events, and so must the time from its usual last day onwards.
-    """
-    day = np.floor(placed.time / DAY).clip(-1, days[-1]).astype(np.int64) + 1
-    codes, groups = pd.factorize(2 * cohorts + scored)
-    daily = np.bincount(codes[placed.row] * (days[-1] + 2) + day, minlength=len(groups) * (days[-1] + 2))
-    rates = daily.reshape(len(groups), -1)[:, 1:] / np.bincount(codes)[:, None]
-    sizes = np.bincount(codes)[np.unique(codes[scored])]
-    now, before = rates[np.unique(codes[scored])], rates[np.unique(codes[earlier & ~scored])]
-    before = before[before.any(axis=1)]
-    if not len(before):
-        return days[-1]
-
-    reached = 0
-    for end in days:
-        last = int(np.median(np.where(before[:, :end] > 0, np.arange(end), -1).max(axis=1)))
-        week, usual = now[:, reached:end].sum(axis=1), np.median(before[:, reached:end].sum(axis=1))
-        gap = (week < usual / 5) & (usual * sizes >= 10)
-        early_end = last >= 0 and now[:, last:].sum(axis=1) <= np.median(before[:, last]) / 5
-        if np.any(gap | early_end):
-            break
-        reached = end
-    return reached

@@ -7,13 +7,14 @@ import pandas as pd
 
 from retention.errors import InputError
 from retention.signals.recipes import CLOCKS, ROLES, LogRecipe
-from retention.signals.times import guess_clock
+from retention.signals.times import guess_clock, holds_dates
 from retention.tables import vocabulary
 from retention.tables.dates import date_order
 from retention.tables.guessing import find_column
 from retention.tables.schema import Schema
 from retention.tables.table import Table
 from retention.tables.text import is_missing, match_names, mentions, tidy
+from retention.wording import listed
 
 MOODLE_USER = r"(?i)^The user with (?:the )?id '?(\d+)"
 _WORDS = {
@@ -24,6 +25,7 @@ _WORDS = {
     "count": "count|clicks?|^n$|^views$",
     "value": "value|rating|score|mark|grade|stars",
 }
+_LENGTHS = "spent|duration|length|elapsed|taken|total|minutes|hours"
 
 
 def is_moodle(table: Table, column: str) -> bool:
@@ -42,9 +44,44 @@ def guess_columns(table: Table, schema: Schema | None = None) -> dict[str, str]:
         free = [name for name in headers if name not in (*found.values(), *keys.values()) and mentions(name, pattern)]
         if role == "student":
             free.sort(key=lambda name: not mentions(name, vocabulary.ID))
+        if role == "time":  # Dates speak for themselves, and "time spent" is no time of an event.
+            dated = [
+                name for name in headers if name not in (*found.values(), *keys.values()) and _dates_events(table, name)
+            ]
+            free = sorted(dated, key=lambda name: name not in free) or [
+                name for name in free if not mentions(name, _LENGTHS)
+            ]
         if free:
             found.setdefault(role, free[0])
     return found
+
+
+def _dates_events(table: Table, name: str) -> bool:
+    return not mentions(name, f"{vocabulary.ID}|birth\\w*|born|dob") and holds_dates(table.cells[name])
+
+
+def _split_time(table: Table, time: str) -> tuple[str, str]:
+    """The column of dates and, if it stands apart, that of times of day. Either may be the one named."""
+    head = table.cells.iloc[:200]
+    faces = [
+        name
+        for name in head
+        if not mentions(name, _LENGTHS)
+        and head[name].str.fullmatch(r"(?i)\d{1,2}:\d\d(?::[\d.]+)?(?: ?[ap]m)?").mean() > 0.8
+    ]
+    if time in faces:
+        return next((name for name in head if _dates_events(table, name)), time), time
+    return time, faces[0] if faces and holds_dates(head[time]) and not head[time].str.contains(":").any() else ""
+
+
+def describe(recipe: LogRecipe) -> str:
+    roles = {"the student": recipe.student, f"the time ({recipe.clock})": recipe.time, "the second student": recipe.to}
+    roles |= {f"the {role}": getattr(recipe, role) for role in ("type", "value", "count")}
+    return (
+        f'"{recipe.name}" is read with '
+        + listed((f'"{name}" as {role}' for role, name in roles.items() if name), 6)
+        + "."
+    )
 
 
 def map_log(table: Table, given: dict[str, Any], schema: Schema | None, guess: Sequence[str]) -> LogRecipe:
@@ -73,6 +110,7 @@ def map_log(table: Table, given: dict[str, Any], schema: Schema | None, guess: S
     if clock not in ("", *CLOCKS) or order not in ("", "day-first", "month-first"):
         raise InputError(f"The clock must be one of {', '.join(CLOCKS)}, and the date order day-first or month-first.")
     if columns.get("time"):
+        columns["time"], columns["time_of_day"] = _split_time(table, columns["time"])
         clock = clock or guess_clock(table.cells[columns["time"]], table.decimal)
         order = order or date_order(table.cells[columns["time"]].drop_duplicates())
     elif not columns.get("to"):

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-CLOCKS = ("date", "day", "seconds", "epoch", "epoch-ms", "serial")
+CLOCKS = ("date", "day", "seconds", "epoch", "epoch-ms", "epoch-us", "epoch-ns", "serial")
 ROLES = ("time", "type", "count", "value", "to")
 
 
@@ -18,6 +18,7 @@ class LogRecipe:
     to: str = ""
     match: str = ""  # The students' column that `student` is matched with.
     keys: dict[str, str] = field(default_factory=dict)  # Further columns of their ID, each with the log's name for it.
+    time_of_day: str = ""  # Where it has a column apart from the date.
     clock: str = ""
     date_order: str = ""
     known_by_day: int = 0  # For a list with no times.
@@ -42,6 +43,8 @@ class SurveyRecipe:
     match: str = ""
     keys: dict[str, str] = field(default_factory=dict)
     known_by_day: int = 0
+    time: str = ""  # A column of dates. Answers given after `known_by_day` are not used.
+    date_order: str = ""
     codes: dict[str, dict[str, float]] = field(default_factory=dict)  # For each item, the number of each worded answer.
     # The rest is learned from the first file's answers.
     means: list[float] = field(default_factory=list)

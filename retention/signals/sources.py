@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from retention.errors import InputError
+from retention.signals.coverage import check_complete, covers
 from retention.signals.events import merge_rows, read_events
 from retention.signals.features import Features
 from retention.signals.log_files import Log
-from retention.signals.logs import covers, learn_log, log_features
-from retention.signals.mapping import best_match, map_log
-from retention.signals.placing import check_one_cohort, cohorts_of, match_rows, place
+from retention.signals.logs import learn_log, log_features
+from retention.signals.mapping import best_match, describe, map_log
+from retention.signals.placing import cohorts_of, match_rows, place
 from retention.signals.recipes import ROLES, LogRecipe, SourceRecipe, SurveyRecipe
-from retention.signals.surveys import learn_survey, map_survey, read_answers, survey_features
+from retention.signals.surveys import in_time, learn_survey, map_survey, read_answers, survey_features
 from retention.tables.standing import Roll
 from retention.tables.text import match_names
 from retention.wording import count, quoted
@@ -58,17 +59,25 @@ def attach(file: SourceFile, roll: Roll) -> Attached:
     known_by = file.given.get("known_by_day", cut_off)
     recipe = replace(recipe, match=best_match(found["student"].cat.categories, rows, schema), known_by_day=known_by)
     notes = _account(found, set_aside, roll, recipe)
+    if not len(match_rows(found, roll.past, recipe)[1]):
+        raise InputError(
+            f'"{recipe.name}" has nothing on past students to learn from. A file of this term alone goes with '
+            "its scoring (--log, --survey)."
+        )
     if isinstance(recipe, LogRecipe):
-        recipe = learn_log(place(found, rows, schema, recipe).before(cut_off).events, recipe)
+        placed = place(found, rows, schema, recipe)
+        if recipe.time:
+            check_complete(placed, cohorts_of(roll.past, schema).reindex(rows.index), recipe, cut_off)
+        notes.insert(0, describe(recipe))
+        recipe = learn_log(placed.before(cut_off).events, recipe)
     else:
-        check_one_cohort(rows, schema, recipe)
         recipe = learn_survey(_before_the_test(found, roll, recipe), recipe, file.given.get("factors"))
     attached = Attached(recipe, notes, lambda: found)
     if attached.timed and not schema.leaving_date:
         notes.append(
             "With no leaving date, students who had already left look idle, which flatters the model (--leaving-date)."
         )
-    if not attached.timed:
+    if not recipe.time:
         if known_by > cut_off:
             raise InputError(
                 f'"{recipe.name}" is known by day {known_by}, which is after the cut-off on day {cut_off}.'
@@ -114,20 +123,27 @@ def source_features(sources: Sequence[Attached], roll: Roll, day: int, present: 
         if day < (1 if source.timed else recipe.known_by_day):
             continue
         if isinstance(recipe, LogRecipe):
-            features.extend(log_features(source.records(), roll.rows, roll.schema, recipe, day, present))
+            found = log_features(source.records(), roll.rows, roll.schema, recipe, day, present)
         else:
-            features.extend(survey_features(source.records(), roll.rows, roll.schema, recipe))
+            found = survey_features(source.records(), roll.rows, roll.schema, recipe)
+        # Without times, only the user's word keeps the future out, so the guards against leaks still apply.
+        found.columns = {name: replace(column, keep=bool(recipe.time)) for name, column in found.columns.items()}
+        features.extend(found)
     return features
 
 
 def days_covered(sources: Sequence[Attached], roll: Roll, students: pd.Index, days: list[int]) -> float:
-    """The latest of the days that every log has reached for these students."""
-    rows, reached = roll.rows, [float("inf")]
-    cohorts = pd.factorize(cohorts_of(rows, roll.schema))[0]
-    for source in sources:
-        if isinstance(source.recipe, LogRecipe) and source.timed and days:
-            placed = place(source.records(), rows, roll.schema, source.recipe)
-            reached.append(covers(placed, cohorts, rows.index.isin(students), rows.index.isin(roll.past.index), days))
+    """The latest of the days that every source has reached for these students."""
+    rows, schema, reached = roll.rows, roll.schema, [float("inf")]
+    cohorts = pd.factorize(cohorts_of(rows, schema))[0]
+    campuses = pd.factorize(rows[schema.campus])[0] if schema.campus else np.zeros(len(rows), dtype=int)
+    scored, past = rows.index.isin(students), rows.index.isin(roll.past.index)
+    for source in sources if days else ():
+        if isinstance(source.recipe, LogRecipe) and source.timed:
+            placed = place(source.records(), rows, schema, source.recipe)
+            reached.append(covers(placed, cohorts, campuses, scored, past & ~scored, days))
+        elif not scored[match_rows(source.records(), rows, source.recipe)[1]].any():
+            reached.append(max(0, source.recipe.known_by_day - 1))
     return min(reached)
 
 
@@ -145,10 +161,14 @@ def _account(found: pd.DataFrame, set_aside: dict[str, int], roll: Roll, recipe:
             "leading zeros."
         )
     matched, used = np.zeros(len(found), dtype=bool), np.zeros(len(found), dtype=bool)
-    matched[which] = used[which] = True
+    matched[which] = True
+    timely = row
     if isinstance(recipe, LogRecipe) and recipe.time:
-        used[:] = False
-        used[place(found, roll.rows, roll.schema, recipe).before(roll.schema.prediction_day).events.index] = True
+        placed = place(found, roll.rows, roll.schema, recipe).before(roll.schema.prediction_day)
+        which, timely = placed.events.index.to_numpy(), placed.row[placed.time >= 0]
+    elif isinstance(recipe, SurveyRecipe):
+        which, timely = in_time(found, roll.rows, roll.schema, recipe)
+    used[which] = True
     has_rows = np.bincount(row, minlength=len(roll.rows)) > 0
     reasons = set_aside | {
         "Its student is not in the project": (~matched).sum(),
@@ -164,8 +184,10 @@ def _account(found: pd.DataFrame, set_aside: dict[str, int], roll: Roll, recipe:
         ),
     ]
     cohorts = cohorts_of(roll.rows, roll.schema)
-    if unrecorded := sorted(set(cohorts.dropna()) - set(cohorts[has_rows])):
-        notes.append(f'This file of "{recipe.name}" has nothing on the cohort {quoted(unrecorded)}.')
+    if unrecorded := sorted(set(cohorts.dropna()) - set(cohorts.iloc[np.flatnonzero(np.bincount(timely))])):
+        notes.append(
+            f'This file of "{recipe.name}" has nothing from the first weeks of the cohort {quoted(unrecorded)}.'
+        )
     return notes
 
 

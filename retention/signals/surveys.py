@@ -11,10 +11,12 @@ from retention.signals.events import key_columns
 from retention.signals.factors import fit_factors, most_factors, parallel_analysis
 from retention.signals.features import Features
 from retention.signals.mapping import guess_columns
-from retention.signals.placing import check_one_cohort, match_rows
-from retention.signals.recipes import SurveyRecipe
+from retention.signals.placing import place
+from retention.signals.recipes import LogRecipe, SurveyRecipe
+from retention.signals.times import holds_dates, read_times
 from retention.tables import vocabulary
 from retention.tables.categories import read_categories, read_ids
+from retention.tables.dates import date_order
 from retention.tables.guessing import find_column
 from retention.tables.numbers import read_numbers
 from retention.tables.schema import Schema
@@ -50,7 +52,24 @@ def map_survey(table: Table, given: dict[str, Any], schema: Schema) -> SurveyRec
             if 3 <= answers.nunique() <= 11 and answers.between(-5, 10).sum() == answers.count() > 9 * len(stray):
                 items.append(name)
     name = tidy(given.get("name", "")) or "survey"
-    return SurveyRecipe(name, student, items, keys=keys, codes={item: codes[item] for item in items if codes[item]})
+    time = given.get("time", guess_columns(table, schema).get("time", ""))
+    time = time and find_column(time, headers)
+    if time and not holds_dates(table.cells[time]):
+        if "time" in given:
+            raise InputError(
+                f'"{time}" holds no dates. Choose the column of when each student answered, or none (--time).'
+            )
+        time = ""
+    order = given.get("date_order") or (date_order(table.cells[time].drop_duplicates()) if time else "")
+    return SurveyRecipe(
+        name,
+        student,
+        items,
+        keys=keys,
+        time=time,
+        date_order=order,
+        codes={item: codes[item] for item in items if codes[item]},
+    )
 
 
 def _codes(table: Table, name: str) -> dict[str, float]:
@@ -66,7 +85,7 @@ def _codes(table: Table, name: str) -> dict[str, float]:
             for step in steps
             if "somewhat" not in step[0] or any("somewhat" in w or "slightly" in w for w in written)
         ]
-        codes = {word: float(place + 1) for place, step in enumerate(steps) for word in step}
+        codes = {word: float(number + 1) for number, step in enumerate(steps) for word in step}
         if len(written & set(codes)) >= max(2, len(written) - 1):
             return codes
     return {}
@@ -82,8 +101,9 @@ def _answers(cells: pd.Series, codes: dict[str, float], decimal: str) -> tuple[p
 def read_answers(table: Table, recipe: SurveyRecipe) -> tuple[pd.DataFrame, dict[str, int]]:
     """One row for each who answered, and the rows set aside by reason."""
     keys = dict(zip(key_columns(recipe), [recipe.student, *recipe.keys.values()], strict=True))
-    found = match_names([*keys.values(), *recipe.items], table.cells)
-    if lacking := [name for name in (*keys.values(), *recipe.items) if name not in found]:
+    needed = [*keys.values(), *recipe.items, *filter(None, [recipe.time])]
+    found = match_names(needed, table.cells)
+    if lacking := [name for name in needed if name not in found]:
         raise InputError(f'"{table.name}" has no column {quoted(lacking)}. Export it with the same columns as before.')
     cells = {name: table.cells[header] for name, header in found.items()}
     who = {
@@ -99,6 +119,9 @@ def read_answers(table: Table, recipe: SurveyRecipe) -> tuple[pd.DataFrame, dict
                 "them as numbers."
             )
     answers = pd.DataFrame(who | items)
+    if recipe.time:
+        answers["time"] = read_times(cells[recipe.time], "date", recipe.date_order, table.decimal)
+        answers = answers.sort_values("time", kind="stable")
     blank = answers["student"].isna() | answers[list(items)].isna().all(axis=1)
     again = answers[~blank].duplicated(list(keys))
     reasons = {
@@ -140,14 +163,29 @@ def learn_survey(answers: pd.DataFrame, recipe: SurveyRecipe, factors: int | Non
             strict=True,
         )
     )
-    names = [f"{recipe.name.capitalize()} factor {place + 1}, led by {item}" for place, item in enumerate(leading)]
+    names = [f"{recipe.name.capitalize()} factor {number + 1}, led by {item}" for number, item in enumerate(leading)]
     return replace(recipe, items=list(table), factor_names=names, **values)
+
+
+def in_time(
+    answers: pd.DataFrame, rows: pd.DataFrame, schema: Schema, recipe: SurveyRecipe
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of a student's answers and their row, leaving out answers that came too late."""
+    timing = LogRecipe(
+        recipe.name,
+        recipe.student,
+        recipe.time,
+        match=recipe.match,
+        keys=recipe.keys,
+        clock="date" if recipe.time else "",
+    )
+    placed = place(answers, rows, schema, timing).before(recipe.known_by_day)
+    return placed.events.index.to_numpy(), placed.row
 
 
 def survey_features(answers: pd.DataFrame, rows: pd.DataFrame, schema: Schema, recipe: SurveyRecipe) -> Features:
     """Scored by the stored loadings. Those who did not take the survey stay missing."""
-    check_one_cohort(rows, schema, recipe)
-    which, row = match_rows(answers, rows, recipe)
+    which, row = in_time(answers, rows, schema, recipe)
     given = answers[[f"item {item}" for item in recipe.items]].to_numpy(float)
     scores = _filled((given - recipe.means) / recipe.spreads, np.array(recipe.correlations)) @ np.array(
         recipe.score_weights
@@ -159,10 +197,10 @@ def survey_features(answers: pd.DataFrame, rows: pd.DataFrame, schema: Schema, r
         spread[row] = values[which]
         features.add(name, spread, "survey", label=label)
 
-    for place, label in enumerate(recipe.factor_names):
-        add(f"{recipe.name} factor {place + 1}", scores[:, place], label)
-    for place in np.flatnonzero(np.abs(recipe.loadings).max(axis=1, initial=0) < _LOADS).tolist():
-        add(f"{recipe.name}, {recipe.items[place]}", given[:, place])
+    for number, label in enumerate(recipe.factor_names):
+        add(f"{recipe.name} factor {number + 1}", scores[:, number], label)
+    for number in np.flatnonzero(np.abs(recipe.loadings).max(axis=1, initial=0) < _LOADS).tolist():
+        add(f"{recipe.name}, {recipe.items[number]}", given[:, number])
     return features
 
 

@@ -11,13 +11,14 @@ from retention.tables.numbers import NO_NUMBER
 from retention.tables.text import mentions
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_TIME = r"(?:[t ,]+\d{1,2}:\d{2}.*)?$"
+TIME_OF_DAY = r"(?:[t ,:]+| at )\d{1,2}[:.]\d{2}(?:\D.*)?$"
+_TIME = f"(?:{TIME_OF_DAY}|$)"
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d{2})"
 _PLAIN = (
     r"^(?P<year>\d{4})[-/.年] ?(?P<month>\d{1,2})[-/.月] ?(?P<day>\d{1,2})日?" + _TIME,
-    r"^(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)$",
+    r"^(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)" + _TIME,
     rf"^(?:[a-z]+,? )?{_DAY}[-/ ]?{_MONTH}[-/, ]*{_YEAR}{_TIME}",
     rf"^(?:[a-z]+,? )?{_MONTH}[-/ ]{_DAY}[-/, ]+{_YEAR}{_TIME}",
 )

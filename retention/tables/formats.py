@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from retention.errors import InputError
+from retention.errors import EmptyFileError, InputError
 from retention.tables.delimited import read_delimited
 from retention.tables.limits import check_size
 from retention.tables.table import Source
@@ -41,7 +41,7 @@ def read_grid(source: Source) -> Grid:
     try:
         data = _unpacked(source.data)
         if not data.strip():
-            raise InputError("It is empty. Export it again.")
+            raise EmptyFileError("It is empty. Export it again.")
         if data.startswith(_WORKBOOKS):
             return _read_workbook(data, source.sheet)
         if data.startswith(b"PAR1"):

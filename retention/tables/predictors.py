@@ -76,7 +76,9 @@ def select_predictors(roll: Roll, unreadable: dict[str, str], as_of: str = "") -
             questions += [Question(name, value, size) for value, size in all_left(values, left).items()]
     predictors = [name for name in schema.columns if name not in set_aside and name != schema.outcome]
     # Of the hundreds made from a log, some always come out constant, which is not worth a line each.
-    set_aside = {name: reason for name, reason in set_aside.items() if not schema.columns[name].derived}
+    set_aside = {
+        name: reason for name, reason in set_aside.items() if name in guarded or not schema.columns[name].derived
+    }
     return Selection(predictors, set_aside, guarded, questions)
 
 
@@ -135,7 +137,7 @@ def _unusable(written: pd.Series, values: pd.Series) -> str | None:
 def _too_late(values: pd.Series, past: pd.DataFrame, current: pd.DataFrame, schema: Schema) -> str | None:
     name = str(values.name)
     column = schema.columns[name]
-    if column.known:  # The user has said when it is known.
+    if column.known or column.derived:  # The user has said when it is known.
         return None
     if newly_empty(name, past, current, schema.campus, down_to=0.1):
         return (

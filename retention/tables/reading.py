@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from retention.errors import InputError
+from retention.errors import EmptyFileError, InputError
 from retention.tables.formats import Grid, as_text, read_grid
 from retention.tables.layout import name_columns, other_rows, split_header
 from retention.tables.limits import check_size
@@ -29,7 +29,7 @@ def read_table(source: Source) -> Table:
     try:
         return _table(f"{source.name}, {source.sheet}" if source.sheet else source.name, read_grid(source))
     except InputError as error:
-        raise InputError(f'"{source.name}" cannot be read. {error}') from error
+        raise type(error)(f'"{source.name}" cannot be read. {error}') from error
 
 
 def frame_table(frame: pd.DataFrame, name: str = "DataFrame") -> Table:
@@ -48,7 +48,7 @@ def _table(name: str, grid: Grid) -> Table:
     blank = _blank_rows(cells)
     cells = cells[~blank] if blank.any() else cells
     if cells.empty:
-        raise InputError("It has no rows. Export it again.")
+        raise EmptyFileError("It has no rows. Export it again.")
     header, cells, notes = (list(grid.cells.columns), cells, []) if grid.named else split_header(cells)
     # Files with semicolons come both from countries that write 2,5 and from those that write 2.5.
     sample = pd.Series(cells.iloc[:: len(cells) * cells.shape[1] // 50_000 + 1].to_numpy().ravel(), dtype="str")
@@ -58,7 +58,7 @@ def _table(name: str, grid: Grid) -> Table:
         cells = cells.drop(rows, errors="ignore")
         notes.append(f"Row {listed(rows)} {reason}, and was set aside.")
     if cells.empty:
-        raise InputError("It has a header but no rows. Export it again with its students.")
+        raise EmptyFileError("It has a header but no rows. Export it again with its students.")
     cells, renamed = name_columns(header, cells)
     set_aside = {f"The row {reason}": len(rows) for reason, rows in others.items()}
     return Table(name, cells, decimal, grid.labels, set_aside, (*grid.notes, *notes, *renamed), grid.codes)

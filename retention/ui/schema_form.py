@@ -134,7 +134,7 @@ def _timing(table: Table, guess: Schema, choices: Choices, key: str) -> Choices:
     timing["prediction_day"] = second.number_input(
         "Prediction day", value=guess.prediction_day, key=f"{key} day", help=about
     )
-    if any(column["kind"] == "date" for column in choices["columns"].values()):
+    if guess.cohort_starts or any(column["kind"] == "date" for column in choices["columns"].values()):
         starts = pd.DataFrame(
             {"First day, as 2024-09-01": [guess.cohort_starts.get(name, "") for name in cohorts]},
             index=cohorts,

@@ -110,6 +110,7 @@ def _add_source(dataset: Dataset) -> None:
         "student": list(filter(None, [column(slots[0], "student", "Student", "Matched with the students' ID.")]))
     }
     if is_survey:
+        given["time"] = column(slots[2], "time", "Date answered", "Answers given too late are not used.")
         given |= _survey_settings(table, dataset, given, slots[1], key)
     else:
         given |= {
@@ -136,7 +137,7 @@ def _add_source(dataset: Dataset) -> None:
             )
         st.caption("Dates are placed in each student's term by its first day. Day numbers need none.")
         starts = ask_starts(dataset, dataset.roll.cohorts or ["all"], key)
-    else:
+    if is_survey or not given["time"]:
         given["known_by_day"] = slots[2].number_input(
             "Complete by day", 0, days, days, help="Models for earlier weeks do not use it."
         )

@@ -12,7 +12,7 @@ from retention.models.learners import find_learner
 from retention.models.recipe import Recipe
 from retention.models.validation import Progress
 from retention.signals.events import read_events
-from retention.signals.mapping import map_log
+from retention.signals.mapping import describe, map_log
 from retention.signals.sources import SourceFile
 from retention.signals.standalone import standalone_features
 from retention.tables.schema import Choices, overlay
@@ -97,7 +97,7 @@ def score(
 ) -> tuple[pd.DataFrame, Result]:
     _ready(actor, project)
     notes, accounts = [], {}
-    if tables or sources:
+    if tables or sources or starts:
         upload = review_upload(actor, project, tables, sources, starts)
         scores = score_upload(actor, project, upload, force=force)
         notes = list(upload.health.notes)
@@ -167,6 +167,8 @@ def features(file: SourceFile, start: str, days: int | None) -> tuple[pd.DataFra
     events, set_aside = read_events(file.log, recipe)
     table, result = standalone_features(events, recipe, start, days)
     notes = [
+        describe(recipe)
+        + (" Its times count from the start of term, so --start is not used." if start and not recipe.dated else ""),
         *file.log.head.notes,
         *(f"{count(number, 'row')} set aside. {reason}." for reason, number in set_aside.items()),
     ]

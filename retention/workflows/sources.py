@@ -60,6 +60,9 @@ def remove_source(dataset: Dataset, name: str) -> Dataset:
 def name_factors(dataset: Dataset, source: Attached, names: Sequence[str]) -> Dataset:
     assert isinstance(source.recipe, SurveyRecipe)
     names = [tidy(name) or old for name, old in zip(names, source.recipe.factor_names, strict=True)]
+    taken = [*map(dataset.schema.label, dataset.schema.columns), *names]
+    if repeated := [name for name in names if [other.casefold() for other in taken].count(name.casefold()) > 1]:
+        raise InputError(f'"{repeated[0]}" is the name of another factor or column. Give each a name of its own.')
     return _with(dataset, replace(source, recipe=replace(source.recipe, factor_names=names)))
 
 

@@ -14,6 +14,13 @@ from retention.signals import log_files
 from tests.helpers import real_data
 
 START = "2025-09-01"  # A Monday.
+ODD_STYLES = [
+    "%Y%m%d%H%M%S",
+    "%b %d, %Y at %I:%M:%S %p",
+    "%d/%b/%Y:%H:%M:%S +0000",
+    "%d-%b-%y %I.%M.%S %p",
+    "%d.%m.%Y %H:%M:%S",
+]
 TINY = pd.DataFrame(
     [
         ("007", "2025-08-30 10:00:00", "view", None),  # Before term.
@@ -123,6 +130,8 @@ def test_logs_by_day_and_counted_rows_are_left_whole():
         lambda time: time.dt.strftime("%d/%m/%Y %H:%M:%S"),
         lambda time: time.dt.strftime("%m/%d/%y, %I:%M:%S %p"),
         lambda time: time.dt.strftime("%Y-%m-%dT%H:%M:%S+02:00"),
+        *(lambda time, style=style: time.dt.strftime(style) for style in ODD_STYLES),
+        lambda time: time.astype("datetime64[us]").astype("int64"),
         lambda time: time.astype("datetime64[s]").astype("int64"),
         lambda time: time.astype("datetime64[ms]").astype("int64"),
         lambda time: (time - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1),
@@ -144,6 +153,8 @@ def test_a_large_log_gives_what_a_small_one_does(clicks, tmp_path, monkeypatch, 
     if form == "folder":
         path.mkdir()
         (path / "_SUCCESS").touch()
+        clicks.iloc[:0].to_csv(path / "0.csv", index=False)
+        clicks.iloc[:0].to_parquet(path / "1.parquet")
         clicks.iloc[:5000].to_parquet(path / "a.parquet")
         clicks.iloc[5000:, ::-1].rename(columns=str.upper).to_csv(path / "b.csv", index=False)
     elif form == "parquet":
@@ -174,3 +185,17 @@ def test_the_moodle_log_as_it_is():
     kept = raw[raw["time"].between("2019-10-01", "2019-10-28 23:59")].drop_duplicates(["user", "time", "Event name"])
     table = features(path, "2019-10-01", 28)
     assert table["Total activity"][lambda total: total > 0].to_dict() == kept["user"].value_counts().to_dict()
+
+
+@pytest.mark.parametrize("named", [{}, {"time": "Time"}])
+def test_a_date_and_a_time_of_day_apart_and_a_duration_beside_them(clicks, named):
+    time = clicks["Time"].dt
+    log = pd.DataFrame(
+        {
+            "student": clicks["Student ID"],
+            "time_spent": 3,
+            "Time": time.strftime("%H:%M:%S"),
+            "Day": time.strftime("%Y-%m-%d"),
+        }
+    )
+    np.testing.assert_array_equal(features(log, **named), features(clicks))

@@ -13,7 +13,7 @@ from retention.workflows.advising import explain_student, weekly_activity
 from retention.workflows.datasets import open_dataset
 from retention.workflows.importing import store_dataset
 from retention.workflows.scoring import project_scores
-from retention.workflows.sources import add_sources, name_factors
+from retention.workflows.sources import add_sources, name_factors, update_sources
 from tests.helpers import ME, STATUS, real_data, stage, train
 
 PEOPLE = simulate_people(900)
@@ -180,3 +180,38 @@ def test_the_oulad_task_from_its_two_files():
     result = retention.train(real_data("oulad/enrolments.csv"), sources=sources, as_of="week 4", **meanings)
     assert (result["students"], result["tested"], result["test_cohorts"]) == (27538, 9216, ["2014J"])
     assert 0.684 < result["auc"] < 0.8
+
+
+def test_a_late_synced_row_takes_nothing_away():
+    held = with_logs(CLICKS[(day_of(CLICKS) < 21) | (CLICKS["Time"] < "2026-08-01")])
+    week = CLICKS[(CLICKS["Time"] > "2026-08-01") & (day_of(CLICKS) >= 21)]
+    stray = week.iloc[:1].assign(Time=pd.Timestamp(2026, 9, 1, 3))
+    assert len(update_sources(held, [retention.log(pd.concat([stray, week]))]).sources[0].records()) == len(CLICKS) + 1
+
+
+def test_a_log_that_lacks_half_the_students_has_not_reached_the_week():
+    stale = CLICKS["Student ID"].isin(COLLEGE.loc[NOW, "Student ID"].iloc[::2]) & (day_of(CLICKS) >= 14)
+    assert (with_logs(CLICKS).reached, with_logs(CLICKS[~stale]).reached) == ("week 4", "week 2")
+
+
+def test_a_log_that_falls_short_of_the_past_is_refused():
+    with pytest.raises(InputError, match=r'"Fall 2025", "activity" stops at day 9'):
+        with_logs(CLICKS[(CLICKS["Time"].dt.year != 2025) | (day_of(CLICKS) < 10)])
+    with pytest.raises(InputError, match="nothing on past students"):
+        with_logs(CLICKS[CLICKS["Time"] > "2026-08-01"])
+
+
+def test_late_answers_are_left_out_and_a_survey_not_yet_in_holds_scoring_back():
+    survey = simulate_survey(PEOPLE)
+    days = pd.to_timedelta(np.resize([3, 3, 200], len(survey)), unit="D")
+    survey["Submitted"] = pd.to_datetime(PEOPLE["Cohort"].map(STARTS))[survey.index] + days
+    dataset = add_sources(with_logs(CLICKS), [retention.survey(survey[~NOW[survey.index]])])
+    answered = dataset.at("week 4").roll.rows["Survey factor 1"].dropna().index
+    assert answered.tolist() == survey.index[(days.days == 3) & ~NOW[survey.index]].tolist()
+    assert dataset.reached == "week 3"
+
+
+def test_an_undated_list_that_gives_the_outcome_away_is_guarded():
+    stayers = COLLEGE.loc[COLLEGE[STATUS] != "Left", "Student ID"].to_numpy()
+    friends = pd.DataFrame({"student": stayers, "friend": np.roll(stayers, 1)})
+    assert "Contacts in friendships" in with_logs(friends).at("week 4").selection.guarded
