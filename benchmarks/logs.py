@@ -47,7 +47,11 @@ def run() -> None:
         for students in (5000, 50_000):
             path = Path(os.environ["RETENTION_HOME"]) / f"log.{suffix}"
             measure("-m", "benchmarks.logs", "write", path, students)
-            costs = {tool: measure("-m", "benchmarks.logs", tool, path) for tool in ("Retention", "pandas")}
+            runs = {
+                tool: [measure("-m", "benchmarks.logs", tool, path) for _ in range(3)]
+                for tool in ("Retention", "pandas")
+            }
+            costs = {tool: sorted(runs[tool], key=lambda cost: float(cost.output.split()[0]))[1] for tool in runs}
             ours, theirs = (np.array(cost.output.split(), dtype=float) for cost in costs.values())
             np.testing.assert_allclose(ours[1:], theirs[1:], rtol=1e-7)
             print(

@@ -58,12 +58,7 @@ def log_features(
             events = events.assign(type=spelled.take(events["type"].cat.codes.to_numpy(), allow_fill=True))
     placed = place(events, rows, schema, recipe)
     cohorts = pd.factorize(cohorts_of(rows, schema))[0]
-    # A cohort with no event in its first weeks was not recorded, which is not the same as being idle.
-    seen = np.zeros(len(rows), dtype=bool)
-    seen[
-        placed.row[((placed.time >= 0) & (placed.time < max(days, schema.prediction_day) * DAY)) | (not recipe.time)]
-    ] = True
-    unrecorded = np.flatnonzero(~np.isin(cohorts, cohorts[seen]) & seen.any())
+    unrecorded = _unrecorded(placed, cohorts, max(days, schema.prediction_day) if recipe.time else None)
     placed, features = placed.before(days), Features()
     if recipe.time:
         peers = {"the cohort": cohorts}
@@ -77,6 +72,18 @@ def log_features(
     for values in features.values.values():
         values[unrecorded] = np.nan
     return features
+
+
+def _unrecorded(placed: Placed, cohorts: np.ndarray, cut_off: int | None) -> np.ndarray:
+    """Rows of cohorts with no event in their first weeks, which is not the same as being idle."""
+    for step in (101, 1):  # A sample nearly always finds every cohort.
+        row, time = placed.row[::step], placed.time[::step]
+        seen = np.isin(
+            cohorts, np.unique(cohorts[row if cut_off is None else row[(time >= 0) & (time < cut_off * DAY)]])
+        )
+        if seen.all():
+            break
+    return np.flatnonzero(~seen & seen.any())
 
 
 def _course(schema: Schema) -> str:

@@ -58,7 +58,7 @@ def attach(file: SourceFile, roll: Roll) -> Attached:
     found, set_aside = _read(file.log, recipe)
     known_by = file.given.get("known_by_day", cut_off)
     recipe = replace(recipe, match=best_match(found["student"].cat.categories, rows, schema), known_by_day=known_by)
-    notes = _account(found, set_aside, roll, recipe)
+    notes = _account(found, set_aside, roll, recipe, rows)
     if not len(match_rows(found, roll.past, recipe)[1]):
         raise InputError(
             f'"{recipe.name}" has nothing on past students to learn from. A file of this term alone goes with '
@@ -92,7 +92,7 @@ def attach(file: SourceFile, roll: Roll) -> Attached:
 def update(source: Attached, log: Log, roll: Roll) -> Attached:
     """A later file, read by the saved recipe."""
     found, set_aside = _read(log, source.recipe)
-    notes = _account(found, set_aside, roll, source.recipe)
+    notes = _account(found, set_aside, roll, source.recipe, roll.current)
     merged, held = merge_rows(source.records(), found, source.recipe), source.records()
     return Attached(source.recipe, notes, source.records if merged.equals(held) else lambda: merged)
 
@@ -151,8 +151,10 @@ def _read(log: Log, recipe: SourceRecipe) -> tuple[pd.DataFrame, dict[str, int]]
     return read_events(log, recipe) if isinstance(recipe, LogRecipe) else read_answers(log.head, recipe)
 
 
-def _account(found: pd.DataFrame, set_aside: dict[str, int], roll: Roll, recipe: SourceRecipe) -> list[str]:
-    """What became of the file's rows."""
+def _account(
+    found: pd.DataFrame, set_aside: dict[str, int], roll: Roll, recipe: SourceRecipe, expected: pd.DataFrame
+) -> list[str]:
+    """What became of the file's rows, and which of the expected students' cohorts it lacks."""
     which, row = match_rows(found, roll.rows, recipe)
     if not len(row):
         raise InputError(
@@ -184,7 +186,9 @@ def _account(found: pd.DataFrame, set_aside: dict[str, int], roll: Roll, recipe:
         ),
     ]
     cohorts = cohorts_of(roll.rows, roll.schema)
-    if unrecorded := sorted(set(cohorts.dropna()) - set(cohorts.iloc[np.flatnonzero(np.bincount(timely))])):
+    if unrecorded := sorted(
+        set(cohorts[expected.index].dropna()) - set(cohorts.iloc[np.flatnonzero(np.bincount(timely))])
+    ):
         notes.append(
             f'This file of "{recipe.name}" has nothing from the first weeks of the cohort {quoted(unrecorded)}.'
         )
