@@ -4,7 +4,7 @@ import streamlit as st
 
 from retention.models.model import RISK
 from retention.ui import session
-from retention.ui.display import day, notice, points, say
+from retention.ui.display import day, points, say
 from retention.wording import count
 from retention.workflows.projects import DEMO
 from retention.workflows.scoring import published
@@ -26,8 +26,6 @@ say(
     f"From data imported on {day(scores.data_date)}, scored by version {scores.version.number} of the model{as_of}.",
     "aside",
 )
-if overruled := [change.text for change in scores.changes if change.stops]:
-    notice("These students were scored in spite of changes in their data. " + " ".join(overruled), "warning")
 
 first, second, third = (slot.container(border=True, height="stretch") for slot in st.columns(3))
 first.metric("Current students" if scores.current else "Past students", f"{students:,}")

@@ -24,8 +24,6 @@ else:
         "saw that student's outcome."
     )
 say(f"Data imported on {day(scores.data_date)}. The line is {scores.policy}.", "aside")
-if overruled := [change.text for change in scores.changes if change.stops]:
-    notice("These students were scored in spite of changes in their data. " + " ".join(overruled), "warning")
 
 students = filter_students(scores)
 if students.empty:
@@ -47,10 +45,7 @@ with st.container(border=True, key="student"):
     )
     say(f"Among past students, {scores.version.dataset.roll.left.mean():.0%} left.", "aside")
     predictors = explanation.predictors
-    sides = (
-        ("What raises the risk", predictors["shap"] > 1e-9),
-        ("What lowers it", predictors["shap"] < -1e-9),
-    )
+    sides = (("What raises the risk", predictors["shap"] > 1e-9), ("What lowers it", predictors["shap"] < -1e-9))
     for slot, (heading, chosen) in zip(st.columns(2), sides, strict=True):
         with slot:
             st.subheader(heading, anchor=False)

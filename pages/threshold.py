@@ -33,10 +33,7 @@ with status:
         + (f" You are trying {draft}." if draft != scores.policy else "")
     )
 if action.button(
-    "Publish this line",
-    type="primary",
-    width="stretch",
-    disabled=bool(publication) and draft == scores.policy,
+    "Publish this line", type="primary", width="stretch", disabled=bool(publication) and draft == scores.policy
 ):
     publish(actor, project, draft)
     st.session_state.pop(draft_key, None)

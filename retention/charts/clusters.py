@@ -15,11 +15,7 @@ def dropout_rates(clusters: Clusters) -> go.Figure:
     summary = clusters.summary
     rate = summary["dropout_rate"]
     bars = _bars(clusters, "dropout_rate").update(
-        error_y={
-            "array": summary["high"] - rate,
-            "arrayminus": rate - summary["low"],
-            "color": GUIDE["color"],
-        },
+        error_y={"array": summary["high"] - rate, "arrayminus": rate - summary["low"], "color": GUIDE["color"]},
         hovertemplate="%{x}: %{y:.1%}<extra></extra>",
     )
     chart = themed(go.Figure(bars), 210, y="Share who left").update_yaxes(tickformat=".0%")
@@ -55,12 +51,7 @@ def radar(clusters: Clusters) -> go.Figure:
         )
     polar = {
         "bgcolor": "rgba(0,0,0,0)",
-        "radialaxis": {
-            "range": [-0.15, 1.05],
-            "tickvals": [0, 0.5, 1],
-            "showticklabels": False,
-            "showline": False,
-        },
+        "radialaxis": {"range": [-0.15, 1.05], "tickvals": [0, 0.5, 1], "showticklabels": False, "showline": False},
         "angularaxis": {"tickvals": angles, "ticktext": labels, "rotation": 90, "direction": "clockwise"},
     }
     legend = {"orientation": "h", "x": 0.5, "xanchor": "center", "y": -0.15}

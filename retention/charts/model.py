@@ -17,11 +17,7 @@ def precision_recall(curves: pd.DataFrame, base_rate: float) -> go.Figure:
 
 
 def calibration(tenths: pd.DataFrame) -> go.Figure:
-    bars = {
-        "array": tenths["high"] - tenths["rate"],
-        "arrayminus": tenths["rate"] - tenths["low"],
-        "thickness": 1,
-    }
+    bars = {"array": tenths["high"] - tenths["rate"], "arrayminus": tenths["rate"] - tenths["low"], "thickness": 1}
     points = go.Scatter(x=tenths["risk"], y=tenths["rate"], mode="markers", error_y=bars)
     top = max(tenths["high"].max(), tenths["risk"].max())
     return _against_guide(points, ([0, top], [0, top]), "Mean risk", "Share who left")

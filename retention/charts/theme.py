@@ -25,11 +25,7 @@ def themed(figure: go.Figure, height: int = 320, x: str = "", y: str = "") -> go
 def label_rows(figure: go.Figure, labels: list[str]) -> go.Figure:
     """Rows are placed by number, top down, so that two with the same label stay apart."""
     return figure.update_yaxes(
-        tickvals=list(range(len(labels))),
-        ticktext=labels,
-        autorange="reversed",
-        showgrid=False,
-        zeroline=False,
+        tickvals=list(range(len(labels))), ticktext=labels, autorange="reversed", showgrid=False, zeroline=False
     )
 
 

@@ -38,8 +38,7 @@ app.command()(train)
 def score(
     out: Annotated[Path, Option(metavar="CSV", help="Where to write each student's risk, flag and reasons.")],
     files: Annotated[
-        list[Path] | None,
-        Argument(metavar="[FILE]...", help="Students to score. Without it, the project's own."),
+        list[Path] | None, Argument(metavar="[FILE]...", help="Students to score. Without it, the project's own.")
     ] = None,
     sheet: options.Sheets = None,
     log: options.Logs = None,
@@ -72,8 +71,7 @@ def threshold(
     capacity: Annotated[int | None, option("N", "Flag at most this many.")] = None,
     reach: Annotated[float | None, option("SHARE", "Reach this fraction of leavers (the dropout precision).")] = None,
     costs: Annotated[
-        tuple[float, float] | None,
-        option("CONTACT MISSED", "The cost of a contact, and of a missed leaver."),
+        tuple[float, float] | None, option("CONTACT MISSED", "The cost of a contact, and of a missed leaver.")
     ] = None,
     publish: Annotated[bool, Option("--publish", help="Make it the line that advisors see.")] = False,
     project: Project = "default",

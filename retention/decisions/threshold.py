@@ -84,8 +84,7 @@ class Evidence:
             len(risk) - np.searchsorted(np.sort(risk), thresholds) for risk in (leavers, stayers, self.current)
         )
         rows = zip(
-            *(v.tolist() for v in (thresholds, tp, fp, len(leavers) - tp, len(stayers) - fp, flagged)),
-            strict=True,
+            *(v.tolist() for v in (thresholds, tp, fp, len(leavers) - tp, len(stayers) - fp, flagged)), strict=True
         )
         return [Line(*row) for row in rows]
 

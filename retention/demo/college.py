@@ -7,16 +7,7 @@ from scipy.special import expit
 from retention.tables.schema import Choices
 
 COHORTS = [f"Fall {year}" for year in range(2021, 2027)]
-FIELDS = [
-    "Business",
-    "Health",
-    "Engineering",
-    "Computing",
-    "Humanities",
-    "Education",
-    "Sciences",
-    "Undeclared",
-]
+FIELDS = ["Business", "Health", "Engineering", "Computing", "Humanities", "Education", "Sciences", "Undeclared"]
 CHOICES: Choices = {
     "id": ["Student ID"],
     "outcome": "Second-year status",
@@ -80,9 +71,7 @@ def simulate_people(students: int = 7200, seed: int = 0, noise_columns: int = 0)
         + rng.normal(0, 0.05, len(COHORTS))[cohort]
     )
     aid = np.select(
-        [chance(-1.2 - 1.2 * money), chance(-2 + prepared), chance(-0.3)],
-        ["Grant", "Scholarship", "Loan"],
-        "None",
+        [chance(-1.2 - 1.2 * money), chance(-2 + prepared), chance(-0.3)], ["Grant", "Scholarship", "Loan"], "None"
     )
     leaves = chance(log_odds)
     college = {

@@ -77,8 +77,7 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
         parts[test] = scores
     calibrations = [calibrate(parts[learn], left[learn], learner.log_odds) for learn, _ in by_fold]
     model = Model(
-        [*(fitted for fitted, _ in fold_results), final],
-        [*calibrations, calibrate(parts, left, learner.log_odds)],
+        [*(fitted for fitted, _ in fold_results), final], [*calibrations, calibrate(parts, left, learner.log_odds)]
     )
 
     progress(0.75, "Working out each student's reasons")

@@ -137,10 +137,7 @@ def _large_csv(path: Path) -> Log:
 def _stream(path: Path, query: str, **parameters: object) -> Iterator[pd.DataFrame]:
     import duckdb
 
-    settings: dict[str, Any] = {
-        "autoinstall_known_extensions": False,
-        "memory_limit": "600MB",
-    }
+    settings: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "600MB"}
     try:
         with duckdb.connect(config={**settings, "arrow_large_buffer_size": True, "temp_directory": ""}) as database:
             result = database.sql(query, params={"path": glob.escape(str(path.absolute())), **parameters})

@@ -9,7 +9,7 @@ from retention.errors import InputError
 from retention.signals.activity import activity_features
 from retention.signals.features import DAY, Features
 from retention.signals.networks import network_features
-from retention.signals.placing import cohorts_of, place, term_starts
+from retention.signals.placing import Placed, cohorts_of, place, term_starts
 from retention.signals.recipes import LogRecipe
 from retention.tables.categories import read_categories
 from retention.tables.schema import Schema

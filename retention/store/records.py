@@ -33,9 +33,7 @@ def _table(name: str, *columns: Column | UniqueConstraint) -> Table:
 
 
 projects = _table(
-    "projects",
-    Column("name", Text, nullable=False, unique=True),
-    Column("simulated", Boolean, nullable=False),
+    "projects", Column("name", Text, nullable=False, unique=True), Column("simulated", Boolean, nullable=False)
 )
 schemas = _table("schemas", Column("document", JSON, nullable=False))
 imports = _table(

@@ -102,8 +102,7 @@ def _levels(name: str, before: pd.Series, after: pd.Series, important: bool) -> 
         ]
     return [
         Change(
-            f'"{name}" has new values for {share:.0%} of students ({quoted(unseen, 3)}), treated as rare ones.',
-            False,
+            f'"{name}" has new values for {share:.0%} of students ({quoted(unseen, 3)}), treated as rare ones.', False
         )
     ]
 

@@ -136,12 +136,7 @@ def checked(choices: Choices) -> Choices:
 
 
 def _checked(given: Any, defaults: Choices, where: str) -> Choices:
-    allowed = {
-        "kind": KINDS,
-        "role": ROLES,
-        "decimal": ("", ".", ","),
-        "date_order": ("", "day-first", "month-first"),
-    }
+    allowed = {"kind": KINDS, "role": ROLES, "decimal": ("", ".", ","), "date_order": ("", "day-first", "month-first")}
     if not isinstance(given, dict):
         raise InputError(f"{where} must be a table of settings.")
     result: Choices = {}

@@ -129,10 +129,7 @@ def _one_row_each(rows: pd.DataFrame, schema: Schema) -> tuple[pd.DataFrame, dic
             f"rows {listed(pair.index)} differ in {quoted(differ)}. Keep one row for each or, if a student rightly "
             "has several, name all the columns that tell them apart (--id, once for each)."
         )
-    dropped = {
-        "The row has no ID": rows.index[nameless],
-        "The row is an exact duplicate": copies.index[copies],
-    }
+    dropped = {"The row has no ID": rows.index[nameless], "The row is an exact duplicate": copies.index[copies]}
     dropped = {reason: index for reason, index in dropped.items() if len(index)}
     notes = [f"{reason}, and was set aside: row {listed(index)}." for reason, index in dropped.items()]
     for index in dropped.values():

@@ -27,7 +27,7 @@ from retention.ui.uploads import upload_table, upload_tables
 from retention.wording import count
 from retention.workflows import importing, scoring
 from retention.workflows.datasets import Dataset
-from retention.workflows.projects import find_project
+from retention.workflows.projects import project_names
 
 
 def new_project() -> None:
@@ -35,17 +35,16 @@ def new_project() -> None:
         "Start with past students and whether each one left. Current students can be in the same file, or come later.",
         "lead",
     )
-    name = tidy(st.text_input("Project name", "First-year retention", max_chars=100))
-    if find_project(session.actor(), name):
+    taken = project_names(session.actor())
+    suggestions = ("First-year retention", *(f"Project {number}" for number in range(2, len(taken) + 3)))
+    name = tidy(st.text_input("Project name", next(name for name in suggestions if name not in taken), max_chars=100))
+    if name in taken:
         raise InputError(f'There is already a project "{name}". Choose another name.')
     _import_history(name, {})
 
 
 def replace_history() -> None:
-    say(
-        "Upload the whole history again, to correct it or to add columns. Models already trained are kept.",
-        "lead",
-    )
+    say("Upload the whole history again, to correct it or to add columns. Models already trained are kept.", "lead")
     _import_history(session.project(), session.dataset().schema.to_choices())
 
 
@@ -99,11 +98,7 @@ def new_term() -> None:
 def edit_columns() -> None:
     dataset = session.dataset()
     st.download_button(
-        "Download the schema",
-        dataset.schema.to_toml(),
-        "schema.toml",
-        on_click="ignore",
-        icon=":material/download:",
+        "Download the schema", dataset.schema.to_toml(), "schema.toml", on_click="ignore", icon=":material/download:"
     )
     key = f"columns {dataset.id}"
     table = session.remembered(key, partial(importing.first_upload, dataset))

@@ -38,10 +38,7 @@ def show_health(dataset: Dataset, *, imported: bool = True) -> None:
         say(f"Protected, and so kept out of the model: {quoted(protected, 12)}.")
     if dataset.roll.cohorts:
         say(f"Cohorts, earliest first: {listed(dataset.roll.cohorts, 30)}.")
-        with st.expander(
-            "Students by cohort",
-            expanded=imported,
-        ):
+        with st.expander("Students by cohort", expanded=imported):
             st.dataframe(
                 describe_cohorts(dataset.roll).rename(columns=str.capitalize).rename_axis(index="Cohort", columns=None)
             )

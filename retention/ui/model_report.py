@@ -64,8 +64,7 @@ def show_model(version: Version, companions: list[Version]) -> None:
     st.subheader("The most important predictors", anchor=False)
     st.caption("How far each moves students' scores, up or down. These go with leaving; they need not cause it.")
     chart(
-        charts.importance([(schema.label(name), share) for name, share in version.influence.items()][:12]),
-        "importance",
+        charts.importance([(schema.label(name), share) for name, share in version.influence.items()][:12]), "importance"
     )
     if version.set_aside:
         with st.expander("Columns that this model does not use"):

@@ -15,10 +15,7 @@ from retention.ui.display import say
 
 _SPECIAL = {
     "outcome": ("Outcome", "The column that says whether each student left."),
-    "cohort": (
-        "Cohort",
-        "When each student started. With it, the model is tested on the latest closed cohort.",
-    ),
+    "cohort": ("Cohort", "When each student started. With it, the model is tested on the latest closed cohort."),
     "campus": ("Campus", "Gaps and unobserved outcomes are then checked campus by campus."),
     "advisor": ("Advisor", "Lets advisors filter the list to their own students."),
 }
@@ -64,20 +61,13 @@ def _meanings(cells: pd.Series, guess: Schema, key: str) -> Choices:
             st.text(f"{value} ({students:,})")
             start = MEANINGS.index(meaning) if meaning else None
             meaning = st.selectbox(
-                f"Meaning of value {place + 1}",
-                MEANINGS,
-                start,
-                key=f"{key} {place}",
-                label_visibility="collapsed",
+                f"Meaning of value {place + 1}", MEANINGS, start, key=f"{key} {place}", label_visibility="collapsed"
             )
         totals[meaning or "still to be given a meaning"] += students
         for setting, name in SETTINGS.items():
             if meaning == name or (meaning == STAYED_IF_CLOSED and setting in ("stayed", "unknown")):
                 chosen[setting].append(value)
-    say(
-        "; ".join(f"{students:,} {meaning}" for meaning, students in totals.most_common() if students) + ".",
-        "aside",
-    )
+    say("; ".join(f"{students:,} {meaning}" for meaning, students in totals.most_common() if students) + ".", "aside")
     return chosen
 
 
@@ -124,11 +114,7 @@ def _timing(table: Table, guess: Schema, choices: Choices, key: str) -> Choices:
     first, second = st.columns(2)
     names = ["", *guess.columns]
     timing["leaving_date"] = first.selectbox(
-        "Leaving date",
-        names,
-        names.index(guess.leaving_date),
-        lambda name: name or "None",
-        key=f"{key} leaving",
+        "Leaving date", names, names.index(guess.leaving_date), lambda name: name or "None", key=f"{key} leaving"
     )
     about = "Students who left by this day of their cohort are neither trained on nor flagged."
     timing["prediction_day"] = second.number_input(
@@ -136,8 +122,7 @@ def _timing(table: Table, guess: Schema, choices: Choices, key: str) -> Choices:
     )
     if guess.cohort_starts or any(column["kind"] == "date" for column in choices["columns"].values()):
         starts = pd.DataFrame(
-            {"First day, as 2024-09-01": [guess.cohort_starts.get(name, "") for name in cohorts]},
-            index=cohorts,
+            {"First day, as 2024-09-01": [guess.cohort_starts.get(name, "") for name in cohorts]}, index=cohorts
         )
         given = st.data_editor(starts, key=f"{key} starts", disabled=["_index"]).iloc[:, 0].fillna("")
         timing["cohort_starts"] = guess.cohort_starts | {name: start for name, start in given.items() if start}
@@ -160,11 +145,7 @@ def _formats(guess: Schema, key: str) -> Choices:
     }
     return {
         setting: slot.selectbox(
-            label,
-            names,
-            list(names).index(getattr(guess, setting)),
-            names.__getitem__,
-            key=f"{key} {setting}",
+            label, names, list(names).index(getattr(guess, setting)), names.__getitem__, key=f"{key} {setting}"
         )
         for slot, (setting, (label, names)) in zip(st.columns(2), options.items(), strict=True)
     }

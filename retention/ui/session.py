@@ -32,11 +32,10 @@ def scores() -> Scores:
     """If there are none, says what to do next and ends the page."""
     try:
         with st.spinner("Scoring students"):
-            return project_scores(actor(), project())
+            found = project_scores(actor(), project())
     except ScoringStoppedError as stopped:
         notice(
-            "Scoring has stopped, because the current students' data differs from what the model learned on.",
-            "error",
+            "Scoring has stopped, because the current students' data differs from what the model learned on.", "error"
         )
         points(change.text for change in stopped.changes if change.stops)
         if st.button("Score them as they are"):
@@ -51,6 +50,9 @@ def scores() -> Scores:
             else str(error)
         )
         _send_to("train", "Go to Train")
+    if overruled := [change.text for change in found.changes if change.stops]:
+        notice("These students were scored in spite of changes in their data. " + " ".join(overruled), "warning")
+    return found
 
 
 def link(page: str, label: str) -> None:

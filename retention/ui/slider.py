@@ -16,11 +16,7 @@ _SOURCES = {kind: (ASSETS / f"slider.{kind}").read_text(encoding="utf-8") for ki
 
 
 def threshold_explorer(
-    evidence: Evidence,
-    name: str,
-    policy: Policy,
-    release_id: str | None,
-    on_release: Callable[[Policy, str], None],
+    evidence: Evidence, name: str, policy: Policy, release_id: str | None, on_release: Callable[[Policy, str], None]
 ) -> None:
     """`name` changes whenever the evidence does. `release_id` names the release that set the policy, if one did."""
     equilibrium, chosen = evidence.equilibrium(), evidence.line(policy)

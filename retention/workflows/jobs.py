@@ -43,13 +43,7 @@ def start_training(actor: Actor, project: str, recipe: Recipe, checkpoints: Sequ
         previous = database.latest(records.jobs, connection, project_id=owner)
         if previous and previous.state in (QUEUED, RUNNING):
             raise InputError("A model is already being trained for this project. Wait for it, or cancel it.")
-        values = {
-            "kind": "train",
-            "settings": settings,
-            "state": QUEUED,
-            "progress": 0,
-            "message": "Starting",
-        }
+        values = {"kind": "train", "settings": settings, "state": QUEUED, "progress": 0, "message": "Starting"}
         record = database.insert(connection, records.jobs, actor.name, project_id=owner, **values)
     # The worker looks for the package where this process found it, and not in the current folder.
     start = f"import sys; sys.path[:] = {sys.path!r}; from retention.workflows.worker import work; work({record.id})"

@@ -146,8 +146,8 @@ def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = Fa
     is_current = own.standing[rows.index] == CURRENT
     version, parts = upload.version, []
     if is_current.any():
-        listed = project_scores(actor, project, force=True)
-        version, parts = listed.version, [listed.assessed.set_axis(own.current.index)]
+        version, run = _run(actor, project, dataset.at(version.checkpoint), version, force=True)
+        parts.append(files.load_frame(run.scores_file).set_axis(own.current.index))
     if not is_current.all():
         version, assessed = _assess(actor, project, version, rows[~is_current], own.schema)
         parts.append(assessed)
@@ -191,12 +191,7 @@ def _run(actor: Actor, project: str, dataset: Dataset, version: Version, force: 
             version, assessed = _assess(actor, project, version, dataset.roll.current, dataset.schema)
             scores_file = files.save_frame(assessed)
         threshold = policy.threshold_among(files.load_frame(scores_file)[RISK].to_numpy(), version.tested[1])
-        values = {
-            "policy_id": policy_id,
-            "threshold": threshold,
-            "scores_file": scores_file,
-            "changes": changes,
-        }
+        values = {"policy_id": policy_id, "threshold": threshold, "scores_file": scores_file, "changes": changes}
         with database.transaction() as connection:
             return version, database.insert(
                 connection, records.runs, actor.name, **owner, model_id=version.record.id, **values

@@ -21,11 +21,6 @@ def publish(actor: Actor, project: str, policy: Policy) -> Scores:
         owner = open_project(actor, project).id
         with database.transaction() as connection:
             database.insert(
-                connection,
-                records.policies,
-                actor.name,
-                project_id=owner,
-                kind=policy.kind,
-                value=policy.value,
+                connection, records.policies, actor.name, project_id=owner, kind=policy.kind, value=policy.value
             )
     return project_scores(actor, project)
