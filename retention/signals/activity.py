@@ -106,7 +106,7 @@ def _measure_all(
     count, value = (events[role].to_numpy() if role in events else None for role in ("count", "value"))
     is_click = _clicks(events, recipe)
     step = max(1, min(max(students * _CHUNK // (len(events) + 1), -(-students // 256)), 2**16 // (len(kinds) + 1)))
-    chunk = (np.arange(students) // step).astype(np.min_scalar_type(students // step))[placed.row]
+    chunk = (np.arange(students) // step).astype(np.min_scalar_type(students // step)).take(placed.row)
     order, bounds = grouping(chunk), np.arange(-(-students // step), dtype=chunk.dtype)
     bounds = np.searchsorted(chunk, bounds, side="right", sorter=order)
     del chunk
@@ -115,11 +115,11 @@ def _measure_all(
         which, first = order[bounds[number - 1] if number else 0 : bounds[number]], weekday[number * step :][:step]
         if count is not None:
             which = which[count[which] != 0]
-        time = placed.time[which]
+        time = placed.time.take(which)
         if (time[1:] < time[:-1]).any():
             which = which[np.argsort(time)]
-            time = placed.time[which]
-        row, own_kind = placed.row[which].astype(np.intp) - number * step, kind[which]
+            time = placed.time.take(which)
+        row, own_kind = placed.row.take(which).astype(np.intp) - number * step, kind.take(which)
         own = Timelines(
             row,
             time.astype(np.int64),
@@ -130,17 +130,15 @@ def _measure_all(
         by_kind, kept = grouping(line), np.ones(len(which), dtype=bool)
         clicks = by_kind if is_click is None else by_kind[is_click[which][by_kind]]
         # A click under a minute after the previous one of its type is a repeat.
-        kept[clicks[1:]] = (np.diff(line[clicks]) != 0) | (np.diff(time[clicks]) >= 60_000)
+        kept[clicks[1:]] = (np.diff(line.take(clicks)) != 0) | (np.diff(time.take(clicks)) >= 60_000)
         by_row = grouping(row)
-        overall = measure(own.take(by_row[kept[by_row]]), first, days, recipe.positive_above)
+        overall = measure(own.take(by_row[kept.take(by_row)]), first, days, recipe.positive_above, weekly=True)
         if not recipe.types:
             return overall, {}
-        slot = slot_of[own_kind]
-        typed = replace(own, line=row * len(recipe.types) + slot).take(by_kind[(kept & (slot >= 0))[by_kind]])
+        slot = slot_of.take(own_kind)
+        typed = replace(own, line=row * len(recipe.types) + slot).take(by_kind[(kept & (slot >= 0)).take(by_kind)])
         found = measure(typed, first.repeat(len(recipe.types)), days, recipe.positive_above)
-        return overall, {
-            key: values.reshape(len(first), -1).T for key, values in found.items() if not key.startswith("week ")
-        }
+        return overall, {key: values.reshape(len(first), -1).T for key, values in found.items()}
 
     with ThreadPoolExecutor(min(cpu_count() or 1, 8)) as pool:
         results = list(pool.map(measure_chunk, range(len(bounds))))

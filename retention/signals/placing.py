@@ -96,8 +96,7 @@ def place(
         time = events["time"].to_numpy() if recipe.time else np.full(len(row), recipe.known_by_day * DAY - 1.0)
         return Placed(events, row, time)
     starts = term_starts(rows, schema)
-    time = starts[row]
-    np.subtract(events["time"].to_numpy(), time, out=time)
+    time = events["time"].to_numpy() - (starts[0] if (starts == starts[0]).all() else starts[row])
     if np.isnan(starts).any() and len(
         lacking := cohorts_of(rows, schema).iloc[np.unique(row[np.isnan(time)])].dropna().unique()
     ):

@@ -21,7 +21,7 @@ class Timelines:
     value: np.ndarray | None
 
     def take(self, which: np.ndarray) -> "Timelines":
-        return Timelines(*(None if part is None else part[which] for part in vars(self).values()))  # type: ignore[arg-type]
+        return Timelines(*(None if part is None else part.take(which) for part in vars(self).values()))  # type: ignore[arg-type]
 
 
 def grouping(codes: np.ndarray) -> np.ndarray:
@@ -29,7 +29,9 @@ def grouping(codes: np.ndarray) -> np.ndarray:
     return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0)), copy=False), kind="stable")
 
 
-def measure(events: Timelines, first_weekday: np.ndarray, days: int, positive_above: float) -> dict[str, np.ndarray]:
+def measure(
+    events: Timelines, first_weekday: np.ndarray, days: int, positive_above: float, weekly: bool = False
+) -> dict[str, np.ndarray]:
     """For each timeline. `first_weekday` is that on which its term began, 0 being Monday."""
     size = len(first_weekday)
     line, day = events.line, events.time // DAY
@@ -37,12 +39,12 @@ def measure(events: Timelines, first_weekday: np.ndarray, days: int, positive_ab
     amount = (
         np.diff(cell, append=len(line)).astype(float) if events.count is None else np.add.reduceat(events.count, cell)
     )
-    line, day = line[cell], day[cell]
+    line, day = line.take(cell), day.take(cell)
     first, last = np.full(size, np.nan), np.full(size, np.nan)
     starts = np.flatnonzero(_changes(line))
     first[line[starts]], last[line[starts]] = day[starts], day[np.roll(starts, -1) - 1]
-    in_term = day >= 0
-    found = {"first": first, "since": days - last, "before": np.bincount(line[~in_term], amount[~in_term], size)}
+    in_term, early = day >= 0, np.flatnonzero(day < 0)
+    found = {"first": first, "since": days - last, "before": np.bincount(line[early], amount[early], size)}
     line, day, amount = line[in_term], day[in_term], amount[in_term]
 
     found |= _daily(line, day, amount, first_weekday, days)
@@ -51,7 +53,7 @@ def measure(events: Timelines, first_weekday: np.ndarray, days: int, positive_ab
         recent = np.bincount(line, amount * (day >= days - _RECENT_DAYS), size)
         found["recent"] = recent / _RECENT_DAYS - (found["sum"] - recent) / (days - _RECENT_DAYS)
     weeks = -(-days // 7)
-    if weeks <= MOST_WEEKS:
+    if weekly and weeks <= MOST_WEEKS:
         by_week = np.bincount(line * weeks + day // 7, amount, size * weeks).reshape(size, weeks)
         found |= {f"week {week + 1}": by_week[:, week] for week in range(weeks)}
     found |= _gaps(events, size, found["active"] > 0)
@@ -72,7 +74,7 @@ def _daily(
 ) -> dict[str, np.ndarray]:
     """Moments of the daily counts, from sums of their powers, to which silent days add nothing."""
     is_weekend = (np.arange(7)[:, None] + np.arange(days)) % 7 >= 5
-    slot = 2 * line + is_weekend[first_weekday[line], day]
+    slot = 2 * line + is_weekend.take((first_weekday * days).take(line) + day)
     square = amount * amount
     terms = (amount, square, square * amount, square * square, amount * np.log2(amount), amount * day)
     sums = np.array([np.bincount(slot, term, 2 * len(first_weekday)).reshape(-1, 2) for term in terms], dtype=float)

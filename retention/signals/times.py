@@ -78,6 +78,6 @@ def read_times(cells: pd.Series, clock: str, order: str, decimal: str) -> np.nda
 def _milliseconds(moments: pd.Series) -> np.ndarray:
     stamps = moments.to_numpy()
     per_millisecond = pd.Timedelta(1, "ms") / pd.Timedelta(1, moments.dt.unit)
-    found = np.round(stamps.view(np.int64) / per_millisecond)
+    found = stamps.view(np.int64) / per_millisecond
     found[np.isnat(stamps)] = np.nan
-    return found
+    return found.round(out=found)
