@@ -138,7 +138,9 @@ def _scale(name: str, before: pd.Series, after: pd.Series, important: bool) -> l
     # A few students, or a figure that a whole cohort shares, can lie outside the old range by right.
     if len(new) >= 10 and new.nunique() > 1:
         unusual = 1 - new.between(low, high).mean()
-        changed |= (ratio >= 1.8 and unusual > 0.5) or ratio >= 8 or (new > 1.05 * old.max()).mean() > 0.25
+        # The median of a long-tailed column can jump by chance, but not along with its maximum.
+        rescaled = ratio >= 8 and not 0.25 < new.max() / old.max() < 4
+        changed |= (ratio >= 1.8 and unusual > 0.5) or rescaled or (new > 1.05 * old.max()).mean() > 0.25
         changed |= (new > 3 * old.max()).mean() > 0.05
     if changed:
         text = (

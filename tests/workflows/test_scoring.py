@@ -141,3 +141,8 @@ def test_a_line_changes_nothing_until_it_is_published(term):
 def test_a_student_scored_alone_is_held_to_the_past_students_line(term):
     highest = retention.score(term)["risk"].idxmax()
     assert retention.score(term.iloc[[highest]])["flagged"].all()
+
+
+def test_a_long_tail_is_no_change_of_scale(history, term):
+    train(history.assign(Gift=np.resize([10, 20, 30, 9000, 9500], len(history))), use=True)
+    assert len(retention.score(term.assign(Gift=np.resize([10, 20, 9000, 9200, 9500], len(term))))) == len(term)
