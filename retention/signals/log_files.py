@@ -30,7 +30,7 @@ class Log:
 
 
 def table_log(table: Table) -> Log:
-    return Log(table, lambda names: iter([_columns(table, names)]))
+    return Log(table, lambda names: iter([named_columns(table, names)]))
 
 
 def frame_log(frame: pd.DataFrame) -> Log:
@@ -38,7 +38,7 @@ def frame_log(frame: pd.DataFrame) -> Log:
     head = frame_table(frame.iloc[:50_000])
 
     def batches(names: list[str]) -> Iterator[pd.DataFrame]:
-        _columns(head, names)
+        named_columns(head, names)
         found = match_names(names, [tidy(str(name)) for name in frame])
         yield frame.rename(columns=lambda name: tidy(str(name)))[[found[name] for name in names]].set_axis(
             names, axis=1
@@ -81,7 +81,7 @@ def _part(path: Path) -> Log:
     return table_log(read_table(open_file(path)))
 
 
-def _columns(table: Table, names: list[str]) -> pd.DataFrame:
+def named_columns(table: Table, names: list[str]) -> pd.DataFrame:
     found = match_names(names, table.cells)
     if lacking := [name for name in names if name not in found]:
         raise InputError(f'"{table.name}" has no column {quoted(lacking)}. Export it with the same columns as before.')
@@ -98,7 +98,7 @@ def _parquet(path: Path) -> Log:
         raise EmptyFileError(f'"{path.name}" has no rows. Export it again.')
 
     def batches(names: list[str]) -> Iterator[pd.DataFrame]:
-        _columns(head, names)
+        named_columns(head, names)
         found = match_names(names, head.cells)
         places = ", ".join(f"#{head.cells.columns.get_loc(found[name]) + 1}" for name in names)
         return (batch.set_axis(names, axis=1) for batch in read(places))
@@ -124,7 +124,7 @@ def _large_csv(path: Path) -> Log:
         return f"try_cast(c{place} AS TIMESTAMP)" if iso else f"coalesce(c{place}, '')"
 
     def batches(names: list[str]) -> Iterator[pd.DataFrame]:
-        _columns(Table(path.name, grid.cells.set_axis(written, axis=1)), names)
+        named_columns(Table(path.name, grid.cells.set_axis(written, axis=1)), names)
         found = match_names(names, written)
         places = ", ".join(select(written.index(found[name])) for name in names)
         settings = "sep=$sep, skip=$skip, columns=$columns, encoding=$encoding, header=false, auto_detect=false"

@@ -1,4 +1,4 @@
-"""A log's predictors as of a day of term, and how far into the term it reaches."""
+"""A log's predictors as of a day of term."""
 
 from dataclasses import replace
 
@@ -9,9 +9,10 @@ from retention.errors import InputError
 from retention.signals.activity import activity_features
 from retention.signals.features import DAY, Features
 from retention.signals.networks import network_features
-from retention.signals.placing import Placed, cohorts_of, place, term_starts
+from retention.signals.placing import Placed, place, term_starts
 from retention.signals.recipes import LogRecipe
 from retention.tables.categories import read_categories
+from retention.tables.cohorts import cohorts_of
 from retention.tables.schema import Schema
 from retention.tables.text import fold, mentions
 
@@ -66,7 +67,7 @@ def log_features(
             peers["the course"] = rows.groupby([cohorts, rows[course]]).ngroup().fillna(-1).to_numpy(int)
         peers = {scope: np.where(present, groups, -1) for scope, groups in peers.items()}
         features.extend(activity_features(placed, term_starts(rows, schema), recipe, days, peers))
-    if recipe.to and (recipe.time or days >= recipe.known_by_day):
+    if recipe.to:
         received = place(events, rows, schema, recipe, "to").before(days)
         features.extend(network_features(placed, received, rows[recipe.match].astype("str"), cohorts, recipe))
     for values in features.values.values():

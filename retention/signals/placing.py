@@ -9,7 +9,7 @@ from retention.errors import InputError
 from retention.signals.events import key_columns
 from retention.signals.features import DAY
 from retention.signals.recipes import LogRecipe, SourceRecipe
-from retention.tables.cohorts import cohort_starts
+from retention.tables.cohorts import cohort_starts, cohorts_of
 from retention.tables.schema import Schema
 from retention.tables.text import fold
 from retention.wording import quoted
@@ -28,10 +28,6 @@ class Placed:
 
     def before(self, day: int) -> "Placed":
         return self.where(self.time < day * DAY)
-
-
-def cohorts_of(rows: pd.DataFrame, schema: Schema) -> pd.Series:
-    return rows[schema.cohort].astype("str") if schema.cohort else pd.Series("all", index=rows.index)
 
 
 def term_starts(rows: pd.DataFrame, schema: Schema) -> np.ndarray:

@@ -10,6 +10,7 @@ from retention.errors import InputError
 from retention.signals.events import key_columns
 from retention.signals.factors import fit_factors, most_factors, parallel_analysis
 from retention.signals.features import Features
+from retention.signals.log_files import named_columns
 from retention.signals.mapping import guess_columns
 from retention.signals.placing import place
 from retention.signals.recipes import LogRecipe, SurveyRecipe
@@ -22,7 +23,7 @@ from retention.tables.numbers import read_numbers
 from retention.tables.schema import Schema
 from retention.tables.table import Table
 from retention.tables.text import fold, is_missing, match_names, mentions, tidy
-from retention.wording import count, quoted
+from retention.wording import count
 
 _LOADS = 0.3
 _SCALES = (
@@ -101,11 +102,7 @@ def _answers(cells: pd.Series, codes: dict[str, float], decimal: str) -> tuple[p
 def read_answers(table: Table, recipe: SurveyRecipe) -> tuple[pd.DataFrame, dict[str, int]]:
     """One row for each who answered, and the rows set aside by reason."""
     keys = dict(zip(key_columns(recipe), [recipe.student, *recipe.keys.values()], strict=True))
-    needed = [*keys.values(), *recipe.items, *filter(None, [recipe.time])]
-    found = match_names(needed, table.cells)
-    if lacking := [name for name in needed if name not in found]:
-        raise InputError(f'"{table.name}" has no column {quoted(lacking)}. Export it with the same columns as before.')
-    cells = {name: table.cells[header] for name, header in found.items()}
+    cells = named_columns(table, list(dict.fromkeys([*keys.values(), *recipe.items, *filter(None, [recipe.time])])))
     who = {
         role: (read_ids if role == "student" else read_categories)(cells[name]).astype("category")
         for role, name in keys.items()

@@ -41,6 +41,11 @@ def order_cohorts(levels: Iterable[str], schema: Schema) -> list[str]:
     return placed + sorted(rest, key=lambda level: times.get(level, ()))
 
 
+def cohorts_of(rows: pd.DataFrame, schema: Schema) -> pd.Series:
+    """Each row's cohort. Without a cohort column, everyone is in one called "all"."""
+    return rows[schema.cohort].astype("str") if schema.cohort else pd.Series("all", index=rows.index)
+
+
 def cohort_starts(levels: Iterable[str], schema: Schema, *, exact: bool) -> dict[str, pd.Timestamp]:
     """The first day of each cohort. Unless `exact`, its name gives a rough one where the user gave none."""
     levels = list(levels)

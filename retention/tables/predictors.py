@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from retention.errors import InputError
-from retention.tables.cohorts import cohort_starts
+from retention.tables.cohorts import cohort_starts, cohorts_of
 from retention.tables.leaks import all_left, leak
 from retention.tables.schema import Schema
 from retention.tables.standing import Roll
@@ -45,7 +45,7 @@ def predictor_values(rows: pd.DataFrame, schema: Schema, names: list[str]) -> pd
     dates = [name for name in names if schema.columns[name].kind == "date"]
     if not dates:
         return rows[names]
-    cohort = rows[schema.cohort].astype("str") if schema.cohort else pd.Series("all", index=rows.index)
+    cohort = cohorts_of(rows, schema)
     start = pd.to_datetime(cohort.map(cohort_starts(cohort.dropna().unique(), schema, exact=False)))
     return rows[names].assign(**{name: (rows[name] - start).dt.days.astype(float) for name in dates})
 

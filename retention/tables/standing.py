@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import bdtr
 
 from retention.errors import InputError
-from retention.tables.cohorts import cohort_starts, order_cohorts
+from retention.tables.cohorts import cohort_starts, cohorts_of, order_cohorts
 from retention.tables.outcomes import LEFT, NOT_APPLICABLE, STAYED, STAYED_IF_CLOSED, UNKNOWN
 from retention.tables.schema import Schema
 from retention.tables.students import ON_ROSTER, OUTCOME, REOPENED
@@ -155,7 +155,7 @@ def _already_gone(rows: pd.DataFrame, schema: Schema) -> pd.Series:
         return gone
     day = rows[schema.leaving_date]
     if schema.columns[schema.leaving_date].kind == "date":
-        cohort = rows[schema.cohort].astype("str") if schema.cohort else pd.Series("all", index=rows.index)
+        cohort = cohorts_of(rows, schema)
         needed = cohort[day.notna()].dropna().unique()
         starts = cohort_starts(needed, schema, exact=True)
         if lacking := [name for name in needed if name not in starts]:
