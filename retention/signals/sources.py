@@ -78,11 +78,9 @@ def attach(file: SourceFile, roll: Roll) -> Attached:
         notes.append(
             "With no leaving date, students who had already left look idle, which flatters the model (--leaving-date)."
         )
+    if not attached.timed and known_by > cut_off:
+        raise InputError(f'"{recipe.name}" is known by day {known_by}, which is after the cut-off on day {cut_off}.')
     if not recipe.time:
-        if known_by > cut_off:
-            raise InputError(
-                f'"{recipe.name}" is known by day {known_by}, which is after the cut-off on day {cut_off}.'
-            )
         notes.append(
             f'"{recipe.name}" has no times, so it is taken as complete by day {known_by}, and not used before '
             "(--known-by-day)."
@@ -197,8 +195,9 @@ def _account(
 
 
 def _before_the_test(answers: pd.DataFrame, roll: Roll, recipe: SurveyRecipe) -> pd.DataFrame:
-    """The answers of cohorts before the latest closed one, if they are enough to find factors in."""
-    closed = [name for name in roll.cohorts if name in set(roll.past[roll.schema.cohort].unique())]
-    earlier = roll.rows[cohorts_of(roll.rows, roll.schema).isin(closed[:-1])]
-    found = answers.iloc[match_rows(answers, earlier, recipe)[0]]
-    return found if len(found) >= max(200, 10 * len(recipe.items)) else answers
+    """The timely answers of cohorts before the latest closed one or, if those are too few for factors, of all."""
+    which, row = in_time(answers, roll.rows, roll.schema, recipe)
+    closed = set(cohorts_of(roll.past, roll.schema))
+    earlier = cohorts_of(roll.rows, roll.schema).isin([name for name in roll.cohorts if name in closed][:-1])
+    found = np.unique(which[earlier.to_numpy()[row]])
+    return answers.iloc[found if len(found) >= max(200, 10 * len(recipe.items)) else np.unique(which)]

@@ -215,3 +215,17 @@ def test_an_undated_list_that_gives_the_outcome_away_is_guarded():
     stayers = COLLEGE.loc[COLLEGE[STATUS] != "Left", "Student ID"].to_numpy()
     friends = pd.DataFrame({"student": stayers, "friend": np.roll(stayers, 1)})
     assert "Contacts in friendships" in with_logs(friends).at("week 4").selection.guarded
+
+
+def test_late_answers_do_not_shape_the_loadings():
+    survey = simulate_survey(PEOPLE)
+    late = np.resize([False, False, True], len(survey))
+    start = pd.to_datetime(PEOPLE["Cohort"].map(STARTS))[survey.index]
+    survey["Submitted"] = start + pd.to_timedelta(np.where(late, 200, 3), unit="D")
+    dataset = stage(COLLEGE, cohort_starts=STARTS)
+    whole, timely = (
+        add_sources(dataset, [retention.survey(each)]).sources[0].recipe for each in (survey, survey[~late])
+    )
+    np.testing.assert_allclose(whole.loadings, timely.loadings, atol=1e-6)
+    with pytest.raises(InputError, match="after the cut-off"):
+        add_sources(dataset, [retention.survey(survey, known_by_day=60)])
