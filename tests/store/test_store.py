@@ -1,11 +1,17 @@
+import shutil
 import sqlite3
+from pathlib import Path
 
+import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import retention
 from retention.store import database, fitted, records
+from retention.tables.predictors import predictor_values
+from retention.workflows.projects import LOCAL_USER
+from retention.workflows.training import load_model
 from retention.workflows.versions import list_versions
 from tests.helpers import ME, train
 
@@ -42,3 +48,15 @@ def test_a_fitted_model_that_no_longer_holds_is_refitted_as_a_new_version(home, 
         (home / "files" / first.record.fitted_file).write_bytes(b"damaged")
     assert retention.score(term).attrs["version"] == retention.score().attrs["version"] == 2
     assert [version.figures for version in list_versions(*ME)] == [first.figures] * 2
+
+
+@pytest.mark.parametrize("project", ["Simulated table", "Simulated log"])
+def test_what_the_first_release_stored_opens_whole(home, project):
+    """The archive holds that release's RETENTION_HOME, and beside it the lists that it gave."""
+    shutil.unpack_archive(Path(__file__).with_name("home-0001.zip"), home)
+    expected = pd.read_parquet(home / f"{project}.parquet")
+    pd.testing.assert_frame_equal(retention.score(project=project), expected, atol=0.02)
+    _, model = load_model(LOCAL_USER, project, version := list_versions(LOCAL_USER, project)[0])
+    frame = predictor_values(version.dataset.roll.past, version.schema, version.predictors)
+    again = model.assess(frame, version.held_out["@fold"].to_numpy())
+    assert again["@risk"].tolist() == pytest.approx(version.held_out["@risk"].tolist(), abs=0.02)
