@@ -28,7 +28,7 @@ def waterfall(predictors: pd.DataFrame, base: float, log_odds: bool, most: int =
         decreasing_marker_color=BLUE,
         connector_line={"color": GREY, "width": 1},
     )
-    unit = "log-odds" if log_odds else "share of trees"
+    unit = "log-odds" if log_odds else "probability, before calibration"
     title = f"Score ({unit}): from {base:.2f} for the average student to {base + sum(steps):.2f} for this one"
     path = base + pd.Series([0, *steps]).cumsum()
     room = 0.1 * (path.max() - path.min()) or 0.1

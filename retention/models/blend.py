@@ -3,15 +3,14 @@
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from xgboost import XGBClassifier
 
+from retention.models.estimators.base import TwoClasses
 from retention.models.splines import SplineLogistic
 from retention.models.tree_shap import tree_shap
 
 
-class Blend(ClassifierMixin, BaseEstimator):
+class Blend(TwoClasses):
     """A spline logistic regression and shallow boosted trees, summed in log-odds.
 
     Alone it weighs the two equally. In a validation, the weights come from held-out scores.
@@ -39,11 +38,8 @@ class Blend(ClassifierMixin, BaseEstimator):
     def part_scores(self, X: np.ndarray) -> np.ndarray:
         return np.column_stack([self.splines_.decision_function(X), self.trees_.predict(X, output_margin=True)])
 
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return expit(np.outer(self.part_scores(X).mean(axis=1), [-1, 1]))
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self.part_scores(X).mean(axis=1)
 
     def shap_values(self, X: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The SHAP values of a weighted sum are the weighted sum of its parts' SHAP values."""

@@ -9,6 +9,8 @@ import pandas as pd
 from retention.tables.strength import bins, enough_rows, rates, strength
 from retention.wording import listed
 
+CHANCE = 0.52  # Overlapping folds make an AUC's interval a little narrow, hence the margin above 0.5.
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -36,8 +38,7 @@ class Figures:
 
     @property
     def beats_chance(self) -> bool:
-        # Overlapping folds make the interval a little narrow, hence the margin above 0.5.
-        return self.auc_low > 0.52
+        return self.auc_low > CHANCE
 
     @property
     def verdict(self) -> str:
@@ -131,11 +132,11 @@ def _best_column(
     return Counter(chosen).most_common(1)[0][0], risk
 
 
-def curves(left: np.ndarray, risk: np.ndarray) -> pd.DataFrame:
+def curves(left: np.ndarray, risk: np.ndarray, most: int = 500) -> pd.DataFrame:
     """The points of the ROC and precision-recall curves, thinned to what a chart can show."""
     order = np.argsort(-risk, kind="stable")
     ends = np.flatnonzero(np.append(np.diff(risk[order]) != 0, True))
-    ends = ends[np.unique(np.linspace(0, len(ends) - 1, 500).round().astype(int))]
+    ends = ends[np.unique(np.linspace(0, len(ends) - 1, most).round().astype(int))]
     found = np.cumsum(left[order])[ends]
     return pd.DataFrame(
         {

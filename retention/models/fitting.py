@@ -1,52 +1,150 @@
-"""One fit: a preparation and an estimator, learned from the same rows."""
+"""One fit: all that is learned from one training part, from the choice of predictors to the estimator."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from retention.models.explainers import any_model
+from retention.models.figures import auc_interval
 from retention.models.imbalance import rebalance
-from retention.models.learners import find_learner
-from retention.models.preparation import Preparation, prepare
+from retention.models.learners import Setup, find_learner
+from retention.models.preparation import Coding, Preparation, code, prepare
 from retention.models.recipe import Recipe
+from retention.models.recoding import Recoding, learn_recoding
+from retention.models.selection import merits
+from retention.models.splits import assign_folds
+from retention.models.tuning import INNER_FOLDS, draw_recipes, race
+from retention.tables.predictors import predictor_values
+from retention.tables.standing import Roll
 
-T = TypeVar("T")
+_BACKGROUND = 200
 
 
 @dataclass
 class Fit:
     learner: str
-    preparation: Preparation
+    preparation: Preparation | Coding
     estimator: Any
+    recoding: Recoding | None = None
+    background: Any = None  # Some of the rows that it learned from, against which a student is explained.
 
     def score(self, frame: pd.DataFrame) -> np.ndarray:
         """A column of scores for each of the learner's parts."""
-        return find_learner(self.learner).score(self.estimator, self._matrix(frame))
+        return self.score_matrix(self.matrix(frame))
+
+    def score_matrix(self, matrix: np.ndarray) -> np.ndarray:
+        return find_learner(self.learner).score(self.estimator, matrix)
 
     def explain(self, frame: pd.DataFrame, weights: list[float]) -> tuple[float, np.ndarray]:
         """The base value, and a SHAP value for each student and predictor."""
-        base, values = find_learner(self.learner).explain(self.estimator, self._matrix(frame), np.array(weights))
-        return base, self.preparation.by_predictor(values)
+        matrix, owners = self.matrix(frame), self.preparation.expanded_owners
+        if exact := find_learner(self.learner).explain:
+            base, values = exact(self.estimator, matrix, np.array(weights), self.background)
+        else:
+            base, values = any_model(lambda rows: self.score_matrix(rows)[:, 0], matrix, self.background, owners)
+            owners = np.unique(owners)
+        return base, values @ (owners[:, None] == np.arange(len(self.preparation.names)))
 
-    def _matrix(self, frame: pd.DataFrame) -> np.ndarray:
-        return self.preparation.expand(self.preparation.encode(frame))
-
-
-def fit(frame: pd.DataFrame, left: np.ndarray, recipe: Recipe, from_logs: Sequence[str] = ()) -> Fit:
-    preparation, compact = prepare(frame, left, from_logs)
-    compact, left, weights = rebalance(compact, left, preparation.widths > 0, recipe)
-    estimator = find_learner(recipe.learner).build(recipe.seed)
-    return Fit(recipe.learner, preparation, estimator.fit(preparation.expand(compact), left, sample_weight=weights))
+    def matrix(self, frame: pd.DataFrame) -> np.ndarray:
+        return self.preparation.expand(self.preparation.encode(self.recoding(frame) if self.recoding else frame))
 
 
-def side_by_side(tasks: Sequence[Callable[[], T]]) -> Iterator[T]:
-    """Runs the tasks on threads, which share the data and, unlike processes, load no library twice."""
-    from joblib import Parallel, cpu_count, delayed
-    from threadpoolctl import threadpool_limits
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Past students to learn from. It keeps what it has prepared, so that the next recipe can use it too."""
 
-    with threadpool_limits(1, "blas"):
-        # Each task holds its own matrices, so more than a few at once would cost memory for little time.
-        pool = Parallel(min(cpu_count(), 6), prefer="threads", return_as="generator")
-        yield from pool(delayed(task)() for task in tasks)
+    frame: pd.DataFrame
+    left: np.ndarray
+    persons: np.ndarray | None = None
+    from_logs: Sequence[str] = ()
+    _kept: dict[tuple, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, roll: Roll, predictors: Sequence[str]) -> "Sample":
+        schema = roll.schema
+        persons = pd.factorize(roll.past[schema.person])[0] if schema.person else None
+        from_logs = [name for name in predictors if schema.columns[name].derived and schema.columns[name].theme]
+        return cls(predictor_values(roll.past, schema, list(predictors)), roll.left, persons, from_logs)
+
+    def part(self, rows: np.ndarray | slice = slice(None), predictors: Sequence[str] = ()) -> "Sample":
+        frame = self.frame[list(predictors)] if predictors else self.frame
+        persons = None if self.persons is None else self.persons[rows]
+        return Sample(frame.iloc[rows], self.left[rows], persons, [name for name in self.from_logs if name in frame])
+
+    def folds(self, seed: int, number: int) -> np.ndarray:
+        return assign_folds(self.left, self.persons, seed, number)
+
+    def ranking(self, selector: str) -> pd.Series:
+        """Each predictor's merit, best first."""
+        if (selector,) not in self._kept:
+            coding, matrix = code(self.frame, self._nearly_constant)
+            merit = merits(matrix, np.flatnonzero(coding.widths).tolist(), self.left, selector)
+            ranked = pd.Series(merit, index=self.frame.columns[coding.owners])
+            self._kept[selector,] = ranked.sort_values(ascending=False, kind="stable")
+        return self._kept[selector,]
+
+    def fit(self, recipe: Recipe) -> Fit:
+        from sklearn.utils.validation import has_fit_parameter
+
+        if recipe.search:
+            recipe = self._tune(recipe)
+        learner, rng = find_learner(recipe.learner), np.random.default_rng(recipe.seed)
+        recoding, preparation, compact = self._prepared(recipe)
+        background = preparation.expand(compact[rng.choice(len(compact), min(len(compact), _BACKGROUND), False)])
+        setup = Setup(recipe.seed, len(compact), background.shape[1], preparation.expanded_categories)
+        estimator = learner.build(setup)
+        if recipe.settings.get("warm_start"):
+            estimator = self._kept.setdefault((recipe.learner, id(preparation)), estimator)
+        (estimator[-1] if hasattr(estimator, "steps") else estimator).set_params(**recipe.settings)
+        weighs = has_fit_parameter(estimator, "sample_weight")
+        compact, left, weights = rebalance(compact, self.left, preparation.widths > 0, recipe, weighs)
+        if learner.most_rows and len(left) > learner.most_rows:
+            rows = rng.choice(len(left), learner.most_rows, replace=False)
+            compact, left = compact[rows], left[rows]
+        estimator.fit(preparation.expand(compact), left, **({} if weights is None else {"sample_weight": weights}))
+        return Fit(recipe.learner, preparation, estimator, recoding, background)
+
+    @cached_property
+    def _nearly_constant(self) -> list[str]:
+        """In a user's own column a rare flag can be the strongest sign. Among hundreds made from a log, it is noise."""
+        commonest = {
+            name: np.unique(self.frame[name].to_numpy(), return_counts=True)[1].max() for name in self.from_logs
+        }
+        return [name for name, size in commonest.items() if size > 0.9 * len(self.left)]
+
+    def _prepared(self, recipe: Recipe) -> tuple[Recoding | None, Preparation | Coding, np.ndarray]:
+        whole = find_learner(recipe.learner).whole
+        # SMOTE cannot measure a distance across a gap.
+        gaps = "median" if whole and (recipe.imbalance, recipe.gaps) == ("smote", "flag") else recipe.gaps
+        unused = self._nearly_constant
+        if recipe.selector:
+            unused = [*unused, *self.ranking(recipe.selector).index[recipe.keep :]]
+        key = whole, gaps, recipe.discretise, frozenset(unused)
+        if key not in self._kept:
+            recoding, frame = None, self.frame
+            if gaps != "flag" or recipe.discretise:
+                recoding = learn_recoding(frame.drop(columns=unused), self.left, gaps, recipe.discretise)
+                frame = recoding(frame)
+            prepared = code(frame, unused) if whole else prepare(frame, self.left, self.from_logs, unused)
+            self._kept[key] = recoding, *prepared
+        return self._kept[key]
+
+    def _tune(self, recipe: Recipe) -> Recipe:
+        folds, hurried = self.folds(recipe.seed, INNER_FOLDS), find_learner(recipe.learner).hurried
+        inner: dict[int, Sample] = {}
+        tests: dict[int, np.ndarray] = {}
+
+        def auc(fold: int, each: Recipe) -> float:
+            if fold not in inner:
+                inner.clear()
+                inner[fold] = self.part(folds != fold)
+            fitted = inner[fold].fit(replace(each, settings=each.settings | hurried))
+            if fold not in tests:
+                tests[fold] = fitted.matrix(self.frame[folds == fold])
+            return auc_interval(self.left[folds == fold], fitted.score_matrix(tests[fold]).mean(axis=1))[0]
+
+        return race(draw_recipes(recipe), auc)

@@ -6,20 +6,21 @@ from retention.models.recipe import Recipe
 
 
 def rebalance(
-    matrix: np.ndarray, left: np.ndarray, categorical: np.ndarray, recipe: Recipe
+    matrix: np.ndarray, left: np.ndarray, categorical: np.ndarray, recipe: Recipe, weighs: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The rows to train on, their outcomes and their weights."""
+    """The rows to train on, their outcomes and their weights. A learner that takes no weights gets leavers repeated."""
     if recipe.imbalance == "none":
         return matrix, left, None
-    if recipe.imbalance == "class-weights":
+    if recipe.imbalance == "class-weights" and weighs:
         return matrix, left, np.where(left, 0.5 / left.mean(), 0.5 / (1 - left.mean()))
 
-    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
     from imblearn.under_sampling import RandomUnderSampler
 
-    if recipe.imbalance == "undersample":
-        kept, outcomes = RandomUnderSampler(random_state=recipe.seed).fit_resample(matrix, left)
-        return kept, outcomes, None
+    if recipe.imbalance != "smote":
+        draw = RandomUnderSampler if recipe.imbalance == "undersample" else RandomOverSampler
+        rows, outcomes = draw(random_state=recipe.seed).fit_resample(np.arange(len(left))[:, None], left)
+        return matrix[rows[:, 0]], outcomes, None
     settings = {
         "sampling_strategy": {1: recipe.smote_multiple * int(left.sum())},
         "k_neighbors": min(recipe.smote_neighbours, int(left.sum()) - 1),

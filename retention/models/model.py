@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from retention.models.calibration import Calibration
-from retention.models.fitting import Fit, side_by_side
+from retention.models.fitting import Fit
 from retention.models.learners import find_learner
+from retention.models.parallel import side_by_side
 
 FINAL = -1  # In place of a fold, for a student whom no fit has seen.
 EXPLAINED_AHEAD = 100

@@ -46,10 +46,13 @@ class Preparation:
             matrix[:, start : start + width] = matrix[:, start : start + width] == np.arange(width)
         return matrix
 
-    def by_predictor(self, values: np.ndarray) -> np.ndarray:
-        """Sums a value for each expanded column into one for each predictor."""
-        owners = np.repeat(self.owners, np.maximum(self.widths, 1))
-        return values @ (owners[:, None] == np.arange(len(self.names)))
+    @property
+    def expanded_owners(self) -> np.ndarray:
+        return np.repeat(self.owners, np.maximum(self.widths, 1))
+
+    @property
+    def expanded_categories(self) -> list[int]:
+        return np.flatnonzero(np.repeat(self.widths, np.maximum(self.widths, 1))).tolist()
 
     def _columns(self, frame: pd.DataFrame, left: np.ndarray | None = None) -> tuple[np.ndarray, list[int], list[int]]:
         columns: list[tuple[np.ndarray, int, int]] = []
@@ -83,20 +86,56 @@ class Preparation:
         return np.hstack([np.where(gaps, self.medians, columns), gaps[:, self.gappy]])[:, self.varying]
 
 
-def prepare(frame: pd.DataFrame, left: np.ndarray, from_logs: Sequence[str] = ()) -> tuple[Preparation, np.ndarray]:
+@dataclass
+class Coding:
+    """For learners that take predictors whole: a number keeps its gaps, and a category becomes a code."""
+
+    names: list[str]
+    levels: dict[str, np.ndarray]  # All others share the next code.
+    owners: np.ndarray
+    widths: np.ndarray
+
+    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+        columns = [
+            _codes(frame[name], self.levels[name]) % (len(self.levels[name]) + 1) if width else frame[name].to_numpy()
+            for name, width in zip((self.names[owner] for owner in self.owners), self.widths, strict=True)
+        ]
+        return np.array(columns, dtype=np.float32).T
+
+    def expand(self, compact: np.ndarray) -> np.ndarray:
+        return compact
+
+    @property
+    def expanded_owners(self) -> np.ndarray:
+        return self.owners
+
+    @property
+    def expanded_categories(self) -> list[int]:
+        return np.flatnonzero(self.widths).tolist()
+
+
+def code(frame: pd.DataFrame, unused: Sequence[str] = ()) -> tuple[Coding, np.ndarray]:
+    """Learns the coding, and gives the training rows' matrix."""
+    used = frame.drop(columns=list(unused)) if len(unused) < frame.shape[1] else frame.iloc[:, :1]
+    levels = {}
+    for name, values in used.select_dtypes("category").items():
+        found, counts = _levels(values)
+        levels[name] = found if len(found) <= _MOST_ONE_HOT else found[counts >= _RARE][:_MOST_ONE_HOT]
+    widths = [len(levels[name]) + 1 if name in levels else 0 for name in used]
+    coding = Coding(list(frame), levels, frame.columns.get_indexer(used.columns), np.array(widths))
+    return coding, coding.encode(frame)
+
+
+def prepare(
+    frame: pd.DataFrame, left: np.ndarray, from_logs: Sequence[str] = (), unused: Sequence[str] = ()
+) -> tuple[Preparation, np.ndarray]:
     """Learns the preparation, and gives the training rows' compact matrix."""
     levels, counts, rates = {}, {}, {}
-    for name, values in frame.items():
-        if isinstance(values.dtype, pd.CategoricalDtype):
-            keys = _keys(values)
-            tally = np.bincount(values.cat.codes.to_numpy().astype(np.intp) % len(keys), minlength=len(keys))
-            order = np.lexsort((keys, -tally))[: np.count_nonzero(tally)]
-            levels[name], counts[name] = keys[order], tally[order]
-            rates[name] = _rates(_codes(values, levels[name]), left, len(order))
-    unset = np.zeros(0)
-    # In a user's own column a rare flag can be the strongest sign. Among hundreds made from a log, it is noise.
-    dropped = [name for name in from_logs if _commonest_share(frame[name].to_numpy()) > 0.9]
-    ratios = _ratios(frame.drop(columns=list(from_logs)))
+    for name, values in frame.drop(columns=list(unused)).select_dtypes("category").items():
+        levels[name], counts[name] = _levels(values)
+        rates[name] = _rates(_codes(values, levels[name]), left, len(counts[name]))
+    unset, dropped = np.zeros(0), list(unused)
+    ratios = _ratios(frame.drop(columns=[*from_logs, *unused]))
     learned = Preparation(list(frame), dropped, levels, counts, rates, ratios, float(left.mean()), *[unset] * 5)
     columns, owners, widths = learned._columns(frame, left)
     learned.gappy = np.isnan(columns).any(axis=0)
@@ -110,8 +149,12 @@ def prepare(frame: pd.DataFrame, left: np.ndarray, from_logs: Sequence[str] = ()
     return learned, compact[:, learned.varying]
 
 
-def _commonest_share(values: np.ndarray) -> float:
-    return np.unique(values, return_counts=True)[1].max() / len(values)
+def _levels(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Those that occur, commonest first, with their counts."""
+    keys = _keys(values)
+    tally = np.bincount(values.cat.codes.to_numpy().astype(np.intp) % len(keys), minlength=len(keys))
+    order = np.lexsort((keys, -tally))[: np.count_nonzero(tally)]
+    return keys[order], tally[order]
 
 
 def _keys(values: pd.Series) -> np.ndarray:

@@ -4,12 +4,12 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
+from retention.models.estimators.base import TwoClasses
 
-class SplineLogistic(ClassifierMixin, BaseEstimator):
+
+class SplineLogistic(TwoClasses):
     """A straight line for each column, plus up to `pieces` linear ramps between its quantiles.
 
     The penalty on the ramps draws a curve towards its line. Beyond the values seen, a curve stays level.
@@ -55,12 +55,6 @@ class SplineLogistic(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         return self._basis(X) @ self.coef_ + self.intercept_
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return expit(np.outer(self.decision_function(X), [-1, 1]))
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[(self.decision_function(X) > 0).astype(int)]
 
     def shap_values(self, X: np.ndarray) -> tuple[float, np.ndarray]:
         """The model is a sum over columns, so a column's SHAP value is its own term less that term's mean."""

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from retention.tables.predictors import FEWEST_OF_EACH
+from retention.tables.standing import Roll
 
 FOLDS = 5
+CALIBRATION_FOLDS = 3  # Inside the training part of a single split.
 _ENOUGH_LEAVERS = 100
 
 
@@ -23,11 +25,15 @@ def assign_folds(left: np.ndarray, persons: np.ndarray | None, seed: int, folds:
     return fold[person]
 
 
-def later_cohorts(cohort: np.ndarray, left: np.ndarray) -> list[int]:
-    """The latest cohorts to test on, each after training on those before it; none if the data cannot bear it.
+def cohort_places(roll: Roll) -> np.ndarray:
+    """Each past student's place in time, or NaN."""
+    if not roll.schema.cohort:
+        return np.full(len(roll.left), np.nan)
+    return roll.past[roll.schema.cohort].map({name: place for place, name in enumerate(roll.cohorts)}).to_numpy(float)
 
-    `cohort` is each student's place in time, or NaN.
-    """
+
+def later_cohorts(cohort: np.ndarray, left: np.ndarray) -> list[int]:
+    """The latest cohorts to test on, each after training on those before it; none if the data cannot bear it."""
 
     def enough(rows: np.ndarray) -> bool:
         return min(left[rows].sum(), (~left[rows]).sum()) >= FEWEST_OF_EACH

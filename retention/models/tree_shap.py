@@ -18,10 +18,9 @@ _BATCH = 512
 
 def tree_shap(booster: Any, matrix: np.ndarray) -> tuple[float, np.ndarray]:
     """The base value and SHAP values, in log-odds, for rows with no gaps."""
-    learner = json.loads(booster.save_raw("json"))["learner"]
-    value, column, low, high, share = _paths(learner["gradient_booster"]["model"]["trees"])
-    start = float(learner["learner_model_param"]["base_score"].strip("[]"))
-    base = np.log(start / (1 - start)) + value @ share.prod(axis=0)
+    start, trees = _model(booster)
+    value, column, low, high, share = _paths(trees)
+    base = start + value @ share.prod(axis=0)
     table = _table(value, share)
     depth, leaves, patterns = table.shape
     steps = {place: np.nonzero(column == place) for place in np.unique(column[column >= 0])}
@@ -41,6 +40,23 @@ def tree_shap(booster: Any, matrix: np.ndarray) -> tuple[float, np.ndarray]:
         for place, (_, leaf) in steps.items():
             shap[place, rows] = table.take(offsets[place] + np.take(pattern, leaf, axis=0), mode="wrap").sum(axis=0)
     return float(base), shap.T
+
+
+def margins(model: Any, matrix: np.ndarray) -> np.ndarray:
+    """XGBoost adds its trees in single precision, which for large scores strays from the sum of the SHAP values."""
+    start, trees = _model(model.get_booster())
+    leaves = model.apply(matrix).astype(np.int32).T
+    values = (
+        np.array(tree["split_conditions"], dtype=np.float32)[own] for tree, own in zip(trees, leaves, strict=True)
+    )
+    return sum(values, np.full(len(matrix), start))
+
+
+def _model(booster: Any) -> tuple[float, list[dict[str, Any]]]:
+    """The log-odds that boosting starts from, and the trees."""
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    start = float(learner["learner_model_param"]["base_score"].strip("[]"))
+    return float(np.log(start / (1 - start))), learner["gradient_booster"]["model"]["trees"]
 
 
 def _paths(trees: list[dict[str, Any]]) -> tuple[np.ndarray, ...]:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from retention.models.calibration import calibrate
 from retention.models.figures import Figures, auc_interval, measure
-from retention.models.fitting import Fit, fit, side_by_side
-from retention.models.learners import find_learner
-from retention.models.model import RISK, Model
+from retention.models.fitting import Fit, Sample
+from retention.models.learners import Setup, find_learner
+from retention.models.model import EXPLAINED_AHEAD, RISK, Model
+from retention.models.parallel import side_by_side
 from retention.models.reasons import by_theme
 from retention.models.recipe import Recipe
-from retention.models.splits import FOLDS, assign_folds, later_cohorts
-from retention.tables.predictors import predictor_values
+from retention.models.splits import CALIBRATION_FOLDS, FOLDS, cohort_places, later_cohorts
 from retention.tables.standing import Roll
 
 Progress = Callable[[float, str], None]
@@ -34,29 +34,22 @@ class Trained:
 
 
 def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress = lambda *_: None) -> Trained:
-    schema, past, left = roll.schema, roll.past, roll.left
-    learner = find_learner(recipe.learner)
-    learner.build(recipe.seed)  # Loads its libraries once, before the threads that need them start.
-    frame = predictor_values(past, schema, predictors)
-    persons = past[schema.person].to_numpy() if schema.person else None
-    cohort = np.full(len(past), np.nan)
-    if schema.cohort:
-        cohort = past[schema.cohort].map({name: place for place, name in enumerate(roll.cohorts)}).to_numpy(float)
-    folds, tested = assign_folds(left, persons, recipe.seed), later_cohorts(cohort, left)
-
+    schema, left, learner = roll.schema, roll.left, find_learner(recipe.learner)
+    learner.build(Setup())  # Loads its libraries once, before the threads that need them start.
+    sample, cohort = Sample.of(roll, predictors), cohort_places(roll)
+    frame, folds, tested = sample.frame, sample.folds(recipe.seed, FOLDS), later_cohorts(cohort, left)
     derived = [name for name in predictors if schema.columns[name].derived]
 
     def fit_and_score(learn: np.ndarray, test: np.ndarray, names: list[str] = predictors) -> tuple[Fit, np.ndarray]:
-        from_logs = [name for name in names if schema.columns[name].derived and schema.columns[name].theme]
-        fitted = fit(frame.loc[learn, names], left[learn], recipe, from_logs)
+        fitted = sample.part(learn, names).fit(recipe)
         return fitted, fitted.score(frame[test])
 
     def later_risks(learn: np.ndarray, test: np.ndarray) -> np.ndarray:
         # Even its calibration is learned before the test cohort, so that a change in the rate shows as a gap.
         inner = np.full(len(left), -1)
-        inner[learn] = assign_folds(left[learn], None if persons is None else persons[learn], recipe.seed, 3)
-        scores = [fit_and_score(learn & (inner != part), inner == part)[1] for part in range(3)]
-        outcomes = np.concatenate([left[inner == part] for part in range(3)])
+        inner[learn] = sample.part(learn).folds(recipe.seed, CALIBRATION_FOLDS)
+        scores = [fit_and_score(learn & (inner != part), inner == part)[1] for part in range(CALIBRATION_FOLDS)]
+        outcomes = np.concatenate([left[inner == part] for part in range(CALIBRATION_FOLDS)])
         calibration = calibrate(np.vstack(scores), outcomes, learner.log_odds)
         return calibration.risk(calibration.raw(fit_and_score(learn, test)[1])).round(9)
 
@@ -89,7 +82,7 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
     figures = measure(frame, left, test_risk, held_out[RISK].to_numpy(), by_cohort or by_fold, cohort, names)
     shap = held_out[predictors]
     if learner.slow:  # Those explained so far are the highest risks, which are no fair sample.
-        rows = np.random.default_rng(recipe.seed).permutation(len(frame))[:100]
+        rows = np.random.default_rng(recipe.seed).permutation(len(frame))[:EXPLAINED_AHEAD]
         shap = model.explain(frame.iloc[rows], folds[rows])[predictors]
     auc_by_family = {}
     families = {"institutional": [name for name in predictors if name not in derived], "engagement": derived}

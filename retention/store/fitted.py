@@ -16,6 +16,8 @@ from retention.store.files import path_of, save
 TRUSTED_TYPES = [
     "retention.models.fitting.Fit",
     "retention.models.preparation.Preparation",
+    "retention.models.preparation.Coding",
+    "retention.models.recoding.Recoding",
     *(name for learner in LEARNERS.values() for name in learner.stored_types),
 ]
 
