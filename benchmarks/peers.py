@@ -32,21 +32,25 @@ def catboost(table: pd.DataFrame) -> Any:
     return CatBoostClassifier(cat_features=list(table.select_dtypes("str")), verbose=0, allow_writing_files=False)
 
 
-def forest(table: pd.DataFrame) -> Any:
+def columns(table: pd.DataFrame) -> Any:
     from sklearn.compose import make_column_transformer
-    from sklearn.ensemble import RandomForestClassifier
     from sklearn.impute import SimpleImputer
     from sklearn.model_selection import StratifiedKFold
-    from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 
     levels = table.select_dtypes("str").nunique()
-    columns = make_column_transformer(
+    return make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), list(levels.index[levels <= 5])),
         (TargetEncoder(cv=StratifiedKFold(shuffle=True, random_state=0)), list(levels.index[levels > 5])),
         remainder=SimpleImputer(strategy="median", add_indicator=True),
     )
-    return make_pipeline(columns, RandomForestClassifier(400, min_samples_split=18, random_state=0, n_jobs=-1))
+
+
+def forest(table: pd.DataFrame) -> Any:
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.pipeline import make_pipeline
+
+    return make_pipeline(columns(table), RandomForestClassifier(400, min_samples_split=18, random_state=0, n_jobs=-1))
 
 
 PEERS = {"CatBoost": catboost, "forest": forest}

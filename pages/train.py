@@ -4,25 +4,16 @@ import pandas as pd
 import streamlit as st
 
 from retention.models.learners import LEARNERS
-from retention.models.recipe import IMBALANCE, Recipe
+from retention.models.recipe import IMBALANCE, PENALTY_RULES, Recipe, penalty_settings
 from retention.ui import session
 from retention.ui.display import day, notice, say
 from retention.ui.model_report import show_model
+from retention.ui.progress import follow_job
 from retention.wording import count
 from retention.workflows import jobs
 from retention.workflows.versions import Version, companions, find_in_use, list_versions, put_into_use, versions_in_use
 
 actor, project, dataset = session.actor(), session.project(), session.dataset()
-
-
-@st.fragment(run_every=0.5)
-def follow_job() -> None:
-    job = jobs.latest_job(actor, project)
-    if job is None or not job.active:
-        st.rerun()
-    st.progress(job.progress, job.message)
-    st.caption("You can leave or reload this page; training goes on.")
-    st.button("Cancel", on_click=jobs.cancel_job, args=(actor, project))
 
 
 def choose_recipe() -> tuple[Recipe, list[str]]:
@@ -35,11 +26,16 @@ def choose_recipe() -> tuple[Recipe, list[str]]:
     if imbalance == "smote":
         multiple = first.slider("Multiply the leavers by", 2, 15, multiple)
         neighbours = second.slider("Neighbours", 1, 10, neighbours)
+    rule = "best"
+    if learner == "elastic-net":
+        rule = first.selectbox("Penalty", PENALTY_RULES)
+        first.caption(PENALTY_RULES[rule])
     as_of = None
     if dataset.checkpoints:
         usual = "Every checkpoint" if dataset.sources else "The latest reached"
         as_of = first.selectbox("Use what is known as of", dataset.checkpoints, None, placeholder=usual)
-    return Recipe(learner, imbalance, multiple, neighbours), [as_of] if as_of else []
+    recipe = Recipe(learner, imbalance, multiple, neighbours, settings=penalty_settings(learner, rule))
+    return recipe, [as_of] if as_of else []
 
 
 def offer_training() -> None:
@@ -64,17 +60,12 @@ def offer_training() -> None:
 
 
 def title(version: Version) -> str:
-    parts = [f"Version {version.number}", version.recipe.learner, version.checkpoint, day(version.created_at)]
+    parts = [f"Version {version.number}", str(version.recipe), version.checkpoint, day(version.created_at)]
     return " · ".join(filter(None, [*parts, "in use" if version in used else ""]))
 
 
-job = jobs.latest_job(actor, project)
 with st.container():
-    if job and job.active:
-        follow_job()
-    else:
-        if job and job.state != jobs.DONE:
-            notice(job.message, "error" if job.state == jobs.FAILED else "info")
+    if not follow_job(jobs.TRAIN):
         offer_training()
 
 versions = {version.number: version for version in list_versions(actor, project)}
@@ -106,7 +97,6 @@ if versions:
             rows = [
                 {
                     "Model": name,
-                    "Imbalance": each.recipe.imbalance,
                     "Predictors": len(each.importance),
                     "AUC": round(each.figures.auc, 3),
                 }

@@ -3,9 +3,31 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from retention.library import InputError, clusters, features, log, score, simulate_college, survey, threshold, train
+    from retention.library import (
+        InputError,
+        clusters,
+        compare,
+        features,
+        log,
+        score,
+        simulate_college,
+        survey,
+        threshold,
+        train,
+    )
 
-__all__ = ["InputError", "clusters", "features", "log", "score", "simulate_college", "survey", "threshold", "train"]
+__all__ = [
+    "InputError",
+    "clusters",
+    "compare",
+    "features",
+    "log",
+    "score",
+    "simulate_college",
+    "survey",
+    "threshold",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

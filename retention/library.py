@@ -1,23 +1,24 @@
 """The interface for notebooks. It works on the same projects as the dashboard and the command line."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from retention.demo.college import simulate_college
-from retention.errors import InputError
-from retention.models.recipe import Recipe
+from retention.comparison.request import Request
+from retention.demo.college import simulate_college as simulate_college
+from retention.errors import InputError as InputError
+from retention.models.recipe import Recipe, penalty_settings
 from retention.signals.log_files import frame_log, open_log, table_log
 from retention.signals.sources import SourceFile
 from retention.tables.reading import frame_table, open_file, read_table
 from retention.tables.schema import load_choices
 from retention.tables.table import Table
-from retention.workflows import commands
+from retention.workflows import analyses, commands
 from retention.workflows.projects import LOCAL_USER
 
-__all__ = ["InputError", "clusters", "features", "log", "score", "simulate_college", "survey", "threshold", "train"]
 Data: TypeAlias = pd.DataFrame | str | Path
 
 
@@ -27,6 +28,7 @@ def train(
     schema: str | Path | None = None,
     learner: str = "blend",
     imbalance: str = "none",
+    penalty_rule: str = "best",
     seed: int = 0,
     as_of: str = "",
     use: bool = False,
@@ -34,8 +36,27 @@ def train(
     **columns: Any,
 ) -> commands.Result:
     """Imports the data and trains a model. `columns` are a schema's settings, such as `outcome` and `left`."""
-    choices, recipe = load_choices(schema, columns), Recipe(learner, imbalance, seed=seed)
-    return commands.train(LOCAL_USER, project, _tables(data), choices, recipe, sources=sources, as_of=as_of, use=use)
+    inputs = commands.Inputs(_tables(data), load_choices(schema, columns), sources)
+    recipe = Recipe(learner, imbalance, seed=seed, settings=penalty_settings(learner, penalty_rule))
+    return commands.train(LOCAL_USER, project, inputs, recipe, as_of=as_of, use=use)
+
+
+def compare(
+    *data: Data,
+    project: str = "default",
+    schema: str | Path | None = None,
+    preset: str = "",
+    estimate: bool = False,
+    use: bool = False,
+    scheduler: str = "",
+    sources: Sequence[SourceFile] = (),
+    **settings: Any,
+) -> commands.Result:
+    """`settings` are those of the comparison, such as `learners` and `question`, and those of a schema."""
+    asked = {item.name: settings.pop(item.name) for item in fields(Request) if item.name in settings}
+    inputs = commands.Inputs(_tables(data), load_choices(schema, settings), sources)
+    options: dict[str, Any] = {"estimate": estimate, "use": use, "scheduler": scheduler}
+    return analyses.compare(LOCAL_USER, project, inputs, Request(**asked), preset, **options)
 
 
 def score(

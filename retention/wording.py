@@ -46,3 +46,16 @@ def figure(value: float) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def duration(seconds: float) -> str:
+    """An estimate, no finer than it deserves.
+
+    >>> duration(3), duration(44), duration(700), duration(20_000)
+    ('a few seconds', 'about 40 seconds', 'about 12 minutes', 'about 6 hours')
+    """
+    if seconds < 8:
+        return "a few seconds"
+    if seconds < 55:
+        return f"about {round(seconds, -1):.0f} seconds"
+    return "about " + (count(round(seconds / 60), "minute") if seconds < 5400 else count(round(seconds / 3600), "hour"))

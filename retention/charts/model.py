@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from retention.charts.theme import BLUE, GUIDE, label_rows, plain, themed
+from retention.charts.theme import BLUE, GUIDE, label_rows, plain, themed, whiskers
 
 
 def roc(curves: pd.DataFrame) -> go.Figure:
@@ -17,7 +17,7 @@ def precision_recall(curves: pd.DataFrame, base_rate: float) -> go.Figure:
 
 
 def calibration(tenths: pd.DataFrame) -> go.Figure:
-    bars = {"array": tenths["high"] - tenths["rate"], "arrayminus": tenths["rate"] - tenths["low"], "thickness": 1}
+    bars = whiskers(tenths["rate"], tenths["low"], tenths["high"])
     points = go.Scatter(x=tenths["risk"], y=tenths["rate"], mode="markers", error_y=bars)
     top = max(tenths["high"].max(), tenths["risk"].max())
     return _against_guide(points, ([0, top], [0, top]), "Mean risk", "Share who left")

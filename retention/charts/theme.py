@@ -2,12 +2,14 @@
 
 from html import escape
 from textwrap import shorten, wrap
+from typing import Any
 
 import plotly.graph_objects as go
 
 BLUE, ORANGE, GREEN, PINK, GREY = "#2f7fc1", "#d9701e", "#009e73", "#cc79a7", "#8793a0"
 SERIES = (BLUE, ORANGE, GREEN, PINK, "#c9a400", "#56b4e9", GREY)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down")
 GUIDE = {"color": GREY, "dash": "dot", "width": 1.5}
 
 
@@ -31,3 +33,32 @@ def label_rows(figure: go.Figure, labels: list[str]) -> go.Figure:
 
 def with_legend(figure: go.Figure) -> go.Figure:
     return figure.update_layout(showlegend=True, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"})
+
+
+def series(place: int) -> dict[str, Any]:
+    """The line and marker of one of several traces."""
+    colour = SERIES[place % len(SERIES)]
+    return {
+        "line": {"color": colour, "dash": DASHES[place % len(DASHES)]},
+        "marker": {"color": colour, "symbol": SYMBOLS[place % len(SYMBOLS)], "size": 8},
+    }
+
+
+def whiskers(value: Any, low: Any, high: Any) -> dict[str, Any]:
+    return {"array": high - value, "arrayminus": value - low, "thickness": 1.2, "width": 3}
+
+
+def heat_map(values: Any, shape: str, x: str = "", y: str = "") -> go.Figure:
+    """Of a DataFrame, with each cell's figure written in it."""
+    shades = [[0, "#eef4fa"], [1, "#7fb2dd"]]  # Light in either theme, so that dark figures read on every cell.
+    texts = values.map(lambda value: "" if value != value else format(value, shape)).to_numpy()
+    cells = go.Heatmap(z=values.to_numpy(float), text=texts, texttemplate="%{text}", colorscale=shades, xgap=2, ygap=2)
+    figure = themed(
+        go.Figure(cells.update(showscale=False, textfont_color="#11171e", hoverinfo="skip")),
+        120 + 38 * len(values),
+        x,
+        y,
+    )
+    columns = {"tickvals": list(range(values.shape[1])), "ticktext": [plain(str(name), 14) for name in values]}
+    figure.update_xaxes(**columns, side="top", showgrid=False, zeroline=False)
+    return label_rows(figure, [plain(str(name), 36) for name in values.index])

@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from retention.cli import options, output
+from retention.cli.fitting import compare, train
 from retention.cli.options import Json, Many, Project, given, option
-from retention.cli.train import train
 from retention.errors import InputError
 from retention.resources import LOOPBACK
 
@@ -32,6 +32,7 @@ def dashboard(
 
 
 app.command()(train)
+app.command()(compare)
 
 
 @app.command()

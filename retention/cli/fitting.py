@@ -1,123 +1,113 @@
-"""The `train` command, which takes a whole schema as options."""
+"""The commands that fit models to a file."""
 
-from pathlib import Path
+import sys
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from retention.cli import options, output
-from retention.cli.options import Many, given, option, pairs
+from retention.cli.columns import with_columns
+from retention.cli.options import Many, option, pairs
+from retention.errors import InputError
+
+AsOf = Annotated[str, option("CHECKPOINT", "Use only the columns known by then.")]
+Imbalance = Annotated[str, Option(metavar="NAME", help="none, class-weights, smote or undersample.")]
+PenaltyRule = Annotated[str, Option(metavar="RULE", help="How the elastic net picks its penalty: best or one-se.")]
+Seed = Annotated[int, Option(help="Fixes the folds and the learner's draws.")]
 
 
+@with_columns
 def train(
-    files: Annotated[
-        list[Path] | None,
-        Argument(
-            metavar="[FILE]...",
-            help="Past students; further files are joined on the ID. Without any, the project's own.",
-        ),
-    ] = None,
-    schema: Annotated[
-        str | None, option("FILE.toml", "A schema, or the name of a shipped one (uci). Options override it.")
-    ] = None,
-    outcome: Annotated[str | None, option("COL", "The column that says who left.")] = None,
-    left: Annotated[Many, option("VALUE", "An outcome that means left.")] = None,
-    stayed: Annotated[Many, option("VALUE", "An outcome that means stayed.")] = None,
-    unknown: Annotated[Many, option("VALUE", "An outcome that means not known yet.")] = None,
-    not_applicable: Annotated[Many, option("VALUE", "An outcome whose rows are neither trained on nor scored.")] = None,
-    ids: Annotated[Many, option("COL", "The ID. Repeat for one of several columns.", "--id")] = None,
-    cohort: Annotated[str | None, option("COL", "When each student started. '' for none.")] = None,
-    campus: Annotated[str | None, option("COL", "The campus or institution.")] = None,
-    ignore: Annotated[Many, option("GLOB", "Columns to leave out.")] = None,
-    categorical: Annotated[Many, option("COL", "A column of codes.")] = None,
-    protected: Annotated[Many, option("COL", "A column to keep out of the model.")] = None,
-    keep: Annotated[Many, option("COL", "Use a column that would be set aside.")] = None,
-    cohort_order: Annotated[Many, option("COHORT", "Repeat, from the earliest cohort to the latest.")] = None,
-    open_cohort: Annotated[Many, option("COHORT", "A cohort whose outcomes are not in yet.")] = None,
-    closed_cohort: Annotated[Many, option("COHORT", "A cohort whose outcomes are final, however they look.")] = None,
-    cohort_start: options.Starts = None,
-    start: options.Start = None,
-    leaving_date: Annotated[str | None, option("COL", "When each leaver left: a date, or a day number.")] = None,
-    days: Annotated[
-        int | None, option("N", "The prediction day. Logs are cut off there, and those who had left are set aside.")
-    ] = None,
-    gone: Annotated[Many, option("COL=VALUE", "A value that means the student had already left.")] = None,
-    known: Annotated[
-        Many, option("COL=CHECKPOINT", "When a column becomes known. Name earlier checkpoints first.")
-    ] = None,
-    as_of: Annotated[str, option("CHECKPOINT", "Use only the columns known by then.")] = "",
-    decimal: Annotated[str | None, option("MARK", "'.' or ',', where the file leaves doubt.")] = None,
-    date_order: options.DateOrder = None,
-    sheet: options.Sheets = None,
-    log: options.Logs = None,
-    survey: options.Surveys = None,
-    student: options.Student = None,
-    time: options.Time = None,
-    kind: options.Kind = None,
-    to: options.To = None,
-    value: options.Value = None,
-    count: options.Count = None,
-    clock: options.Clock = None,
-    known_by_day: options.KnownBy = None,
-    item: Annotated[Many, option("COL", "A survey's item. By default, every column with a short scale.")] = None,
-    factors: Annotated[
-        int | None, option("N", "How many factors a survey has. By default, by parallel analysis.")
-    ] = None,
-    drop_source: Annotated[Many, option("NAME", "Take a log or survey out of the project.")] = None,
-    learner: Annotated[str, Option(metavar="NAME", help="blend, random-forest or logistic.")] = "blend",
-    imbalance: Annotated[str, Option(metavar="NAME", help="none, class-weights, smote or undersample.")] = "none",
-    seed: Annotated[int, Option(help="Fixes the folds and the learner's draws.")] = 0,
+    inputs: Any,
+    as_of: AsOf = "",
+    learner: Annotated[str, Option(metavar="NAME", help="Such as blend, random-forest or logistic.")] = "blend",
+    imbalance: Imbalance = "none",
+    penalty_rule: PenaltyRule = "best",
+    seed: Seed = 0,
     use: Annotated[bool, Option("--use", help="Put the model into use, even in place of another.")] = False,
     project: options.Project = "default",
     as_json: options.Json = False,
 ) -> None:
     """Import a file, then validate, fit and explain a model; with logs, one for each week."""
-    from retention.models.recipe import Recipe
-    from retention.tables.schema import load_choices
+    from retention.models.recipe import Recipe, penalty_settings
     from retention.workflows import commands
     from retention.workflows.projects import LOCAL_USER
 
-    columns: dict[str, dict[str, Any]] = {name: {"known": point} for name, point in pairs(known, "--known")}
-    for name, text in pairs(gone, "--gone"):
-        columns.setdefault(name, {}).setdefault("gone", []).append(text)
-    points = [point for _, point in pairs(known, "--known")]
-    overrides = given(
-        outcome=outcome,
-        left=left,
-        stayed=stayed,
-        unknown=unknown,
-        not_applicable=not_applicable,
-        id=ids and list(filter(None, ids)),
-        cohort=cohort,
-        campus=campus,
-        ignore=ignore,
-        categorical=categorical,
-        protected=protected,
-        keep=keep,
-        cohort_order=cohort_order,
-        open_cohorts=open_cohort,
-        closed_cohorts=closed_cohort,
-        cohort_starts=options.first_days(cohort_start, start) or None,
-        leaving_date=leaving_date,
-        prediction_day=days,
-        checkpoints=list(dict.fromkeys(["entry", *points])) if points else None,
-        decimal=decimal,
-        date_order=date_order,
-        columns=columns or None,
-    )
-    roles = given(student=student, time=time, type=kind, to=to, value=value, count=count, items=item)
-    settings = given(clock=clock, date_order=date_order, known_by_day=known_by_day, factors=factors)
+    recipe = Recipe(learner, imbalance, seed=seed, settings=penalty_settings(learner, penalty_rule))
     with output.progress_bar() as progress:
-        result = commands.train(
+        result = commands.train(LOCAL_USER, project, inputs, recipe, as_of=as_of, use=use, progress=progress)
+    output.show(result, as_json, output.describe_training)
+
+
+@with_columns
+def compare(
+    inputs: Any,
+    as_of: AsOf = "",
+    learner: Annotated[Many, option("NAME", "A learner to compare, or all. By default, a few.")] = None,
+    question: Annotated[
+        str, Option(metavar="NAME", help="learner, data, predictors, transfer or outcome.")
+    ] = "learner",
+    preset: Annotated[str, option("NAME", "A study's protocol: threshold, engagement, stem or patterns.")] = "",
+    design: Annotated[
+        str, Option(metavar="NAME", help="usual, holdout, k-fold, repeated, next-cohort or nested.")
+    ] = "usual",
+    folds: Annotated[int | None, option("N", "The number of folds.")] = None,
+    search: Annotated[int | None, option("N", "Random settings to try inside each training part.")] = None,
+    imbalance: Imbalance = "none",
+    penalty_rule: PenaltyRule = "best",
+    family: Annotated[Many, option("FAMILY=GROUP", "Gather a group of predictors into a family.")] = None,
+    selector: Annotated[Many, option("NAME", "information-gain, chi-squared, one-r or cfs. By default, all.")] = None,
+    column: Annotated[str, option("COL", "The column whose levels are the sites. By default, the campus.")] = "",
+    against: Annotated[Many, option("PROJECT", "Another project, as a site or an outcome.")] = None,
+    also: Annotated[Many, option("COL=VALUE", "Another outcome, with a value that means left.")] = None,
+    seed: Seed = 0,
+    scheduler: Annotated[str, option("ADDRESS", "Send the fits, and so the data, to this Dask cluster.")] = "",
+    estimate: Annotated[bool, Option("--estimate", help="Only say how long it would take.")] = False,
+    use: Annotated[bool, Option("--use", help="Train the winner, and put it into use.")] = False,
+    project: options.Project = "default",
+    as_json: options.Json = False,
+) -> None:
+    """Compare learners, groups of predictors, sites or outcomes on held-out students."""
+    from retention.comparison.request import Request
+    from retention.workflows import analyses
+    from retention.workflows.projects import LOCAL_USER
+
+    if preset and (learner or question != "learner" or design != "usual" or imbalance != "none"):
+        raise InputError("A preset has its own learners, questions, design and resampling. Leave those options out.")
+    request = Request(
+        question,
+        learner or [],
+        design,
+        folds,
+        search,
+        imbalance,
+        penalty_rule,
+        seed,
+        as_of,
+        families=_gathered(family, "--family"),
+        selectors=selector or [],
+        column=column,
+        projects=against or [],
+        outcomes=[{"column": name, "left": values} for name, values in _gathered(also, "--also").items()],
+    )
+    with output.progress_bar() as progress:
+        result = analyses.compare(
             LOCAL_USER,
             project,
-            options.read_tables(files, sheet),
-            load_choices(schema, overrides),
-            Recipe(learner, imbalance, seed=seed),
-            sources=options.read_sources(log, survey, roles, settings),
-            dropped=drop_source or (),
-            as_of=as_of,
+            inputs,
+            request,
+            preset,
+            estimate=estimate,
             use=use,
+            scheduler=scheduler,
             progress=progress,
+            forewarn=lambda sentence: print(sentence, file=sys.stderr),
         )
-    output.show(result, as_json, output.describe_training)
+    output.show(result, as_json, output.describe_findings)
+
+
+def _gathered(items: Many, name: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for key, value in pairs(items, name):
+        found.setdefault(key, []).append(value)
+    return found

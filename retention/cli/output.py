@@ -12,6 +12,11 @@ from retention.errors import InputError
 from retention.wording import count, listed, percent, quoted
 
 Result = dict[str, Any]
+_MOST_PRINTED = 25
+_PRINTED = (
+    *("name", "tested_on", "threshold", "auc", "auc_low", "auc_high", "brier"),
+    *("dropout_precision", "retention_precision", "effectiveness"),
+)
 
 
 def show(result: Result, as_json: bool, describe: Callable[[Result], list[str]]) -> None:
@@ -24,7 +29,15 @@ def show(result: Result, as_json: bool, describe: Callable[[Result], list[str]])
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
     if not sys.stderr.isatty():
-        yield lambda share, message: print(f"{share:4.0%} {message}", file=sys.stderr)
+        printed = -1.0
+
+        def report(share: float, message: str) -> None:
+            nonlocal printed
+            if share >= printed + 0.05:
+                printed = share
+                print(f"{share:4.0%} {message}", file=sys.stderr)
+
+        yield report
         return
     from rich.console import Console
     from rich.progress import Progress
@@ -144,3 +157,19 @@ def describe_models(result: Result) -> list[str]:
         + (" (in use)" if row["in_use"] else "")
         for row in result["models"]
     ] or ["No model has been trained yet."]
+
+
+def describe_findings(result: Result) -> list[str]:
+    """Each finding's verdict and first table. The JSON holds the others."""
+    import pandas as pd
+
+    lines = [result["estimate"]] if not result["findings"] and "estimate" in result else []
+    for finding in result["findings"]:
+        lines += ["", finding["title"], finding["verdict"]]
+        for rows in filter(None, list(finding["tables"].values())[:1]):
+            table = pd.DataFrame(rows)
+            shown = [name for name in table if name in _PRINTED] or list(table)
+            lines.append(table[shown].head(_MOST_PRINTED).to_string(index=False, float_format="%.3f", na_rep="-"))
+            lines += [f"and {len(table) - _MOST_PRINTED:,} more rows, in --json"] * (len(table) > _MOST_PRINTED)
+        lines.append(finding["method"])
+    return lines + ([f"Version {result['version']} is now in use."] if "version" in result else [])

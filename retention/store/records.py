@@ -68,6 +68,14 @@ runs = _table(
     Column("scores_file", Text, nullable=False),
     Column("changes", JSON, nullable=False),  # Any that stops the scoring was overruled by `created_by`.
 )
+studies = _table(
+    "studies",
+    Column("import_id", ForeignKey("imports.id"), nullable=False),
+    Column("model_id", ForeignKey("models.id")),  # Empty for a comparison.
+    Column("topic", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("findings", JSON, nullable=False),
+)
 jobs = _table(
     "jobs",
     Column("kind", Text, nullable=False),

@@ -37,9 +37,9 @@ def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
-def download(label: str, table: Callable[[], pd.DataFrame], file_name: str) -> None:
+def download(label: str, table: Callable[[], pd.DataFrame], file_name: str, key: str | None = None) -> None:
     st.download_button(
-        label, lambda: to_csv(table()), file_name, "text/csv", on_click="ignore", icon=":material/download:"
+        label, lambda: to_csv(table()), file_name, "text/csv", key, on_click="ignore", icon=":material/download:"
     )
 
 

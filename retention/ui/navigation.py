@@ -15,6 +15,7 @@ _PAGES = {
     "train": "model_training",
     "threshold": "tune",
     "students": "group",
+    "compare": "compare_arrows",
     "clusters": "scatter_plot",
 }
 

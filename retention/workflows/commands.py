@@ -1,7 +1,7 @@
 """The whole jobs that the command line and the library both offer, with plain values for results."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -22,7 +22,7 @@ from retention.wording import count
 from retention.workflows import thresholds
 from retention.workflows.advising import student_list, with_reasons
 from retention.workflows.clustering import cluster_students, members
-from retention.workflows.datasets import open_dataset
+from retention.workflows.datasets import Dataset, open_dataset
 from retention.workflows.demo import ensure_demo
 from retention.workflows.importing import stage_replacement, stage_schema_change, store_dataset
 from retention.workflows.projects import DEMO, Actor, check_takes_data
@@ -34,31 +34,42 @@ from retention.workflows.versions import list_versions, put_into_use, versions_i
 Result = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """With none of these, a command works on the project's data as it stands."""
+
+    tables: Sequence[Table] = ()
+    choices: Choices = field(default_factory=dict)
+    sources: Sequence[SourceFile] = ()
+    dropped: Sequence[str] = ()  # Sources to take out.
+
+    def staged(self, actor: Actor, project: str) -> Dataset:
+        if self.tables:
+            dataset = stage_replacement(actor, project, self.tables, self.choices)
+        else:
+            ready(actor, project)
+            dataset = open_dataset(actor, project)
+            if self.choices:
+                dataset = stage_schema_change(dataset, overlay(dataset.schema.to_choices(), self.choices))
+        for name in self.dropped:
+            dataset = remove_source(dataset, name)
+        return add_sources(dataset, self.sources)
+
+
 def train(
     actor: Actor,
     project: str,
-    tables: Sequence[Table],
-    choices: Choices,
+    inputs: Inputs,
     recipe: Recipe,
     *,
-    sources: Sequence[SourceFile] = (),
-    dropped: Sequence[str] = (),
     as_of: str = "",
     use: bool = False,
     progress: Progress = lambda *_: None,
 ) -> Result:
-    """With several checkpoints, the figures are those of the last. `dropped` names sources to take out."""
+    """With several checkpoints, the figures are those of the last."""
     find_learner(recipe.learner)
     check_takes_data(project)
-    if tables:
-        dataset = stage_replacement(actor, project, tables, choices)
-    else:
-        dataset = open_dataset(actor, project)
-        if choices:
-            dataset = stage_schema_change(dataset, overlay(dataset.schema.to_choices(), choices))
-    for name in dropped:
-        dataset = remove_source(dataset, name)
-    dataset = add_sources(dataset, sources)
+    dataset = inputs.staged(actor, project)
     versions = train_versions(actor, project, dataset, recipe, [as_of] if as_of else (), progress, use=use)
     version = versions[-1]
     view, schema, figures = dataset.at(version.checkpoint), dataset.schema, version.figures
@@ -95,7 +106,7 @@ def score(
     starts: dict[str, str],
     force: bool,
 ) -> tuple[pd.DataFrame, Result]:
-    _ready(actor, project)
+    ready(actor, project)
     notes, accounts = [], {}
     if tables or sources or starts:
         upload = review_upload(actor, project, tables, sources, starts)
@@ -130,7 +141,7 @@ def threshold(actor: Actor, project: str, ways: dict[str, Any], publish: bool) -
     given = {way: value for way, value in ways.items() if value is not None}
     if len(given) > 1:
         raise InputError(f"Set the line in one way only, not by {' and '.join(given)}.")
-    _ready(actor, project)
+    ready(actor, project)
     scores = project_scores(actor, project)
     evidence = thresholds.gather_evidence(scores)
     policies = {
@@ -148,7 +159,7 @@ def threshold(actor: Actor, project: str, ways: dict[str, Any], publish: bool) -
 
 
 def clusters(actor: Actor, project: str, k: int, predictors: Sequence[str], method: str) -> tuple[pd.DataFrame, Result]:
-    _ready(actor, project)
+    ready(actor, project)
     dataset = open_dataset(actor, project)
     found = cluster_students(dataset, k, tuple(predictors), method)
     summary = found.summary.rename_axis("cluster").reset_index().astype(object)
@@ -197,7 +208,7 @@ def add_features(
 
 
 def models(actor: Actor, project: str, use: int | None) -> Result:
-    _ready(actor, project)
+    ready(actor, project)
     if use is not None:
         put_into_use(actor, project, use)
     used = versions_in_use(actor, project).values()
@@ -217,6 +228,6 @@ def models(actor: Actor, project: str, use: int | None) -> Result:
     return {"models": rows}
 
 
-def _ready(actor: Actor, project: str) -> None:
+def ready(actor: Actor, project: str) -> None:
     if project == DEMO:
         ensure_demo(actor)

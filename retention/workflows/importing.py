@@ -88,7 +88,7 @@ def store_dataset(actor: Actor, project: str, dataset: Dataset) -> Dataset:
 def write_dataset(actor: Actor, project: str, dataset: Dataset) -> Callable[[Connection], Record]:
     """Writes its files now, and gives the step that records them. The same data twice is stored once."""
     held = dataset if dataset.id else find_dataset(actor, project)
-    if held and (record := held.record) and _same(held, dataset):
+    if held and (record := held.record) and same_data(held, dataset):
         return lambda _: record
     sources = [
         {"recipe": to_document(each.recipe), "notes": each.notes, "file": _file(each)} for each in dataset.sources
@@ -121,7 +121,7 @@ def write_dataset(actor: Actor, project: str, dataset: Dataset) -> Callable[[Con
     return insert
 
 
-def _same(held: Dataset, staged: Dataset) -> bool:
+def same_data(held: Dataset, staged: Dataset) -> bool:
     def sources(dataset: Dataset) -> list[tuple[object, object]]:
         return [(to_document(source.recipe), source.records) for source in dataset.sources]
 

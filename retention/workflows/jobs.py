@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from threading import Thread
+from typing import Any
 
 from filelock import Timeout
 
@@ -19,7 +20,8 @@ from retention.workflows.datasets import open_dataset
 from retention.workflows.projects import Actor, open_project
 
 QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
-_INTERRUPTED = "Training was interrupted, and nothing was changed. Start it again."
+TRAIN, COMPARE, DRIVERS = "train", "compare", "drivers"
+NOUNS = {TRAIN: "Training", COMPARE: "The comparison", DRIVERS: "The analysis"}
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,35 @@ class Job:
     state: str
     progress: float
     message: str
+    kind: str
+    settings: dict[str, Any]
 
     @property
     def active(self) -> bool:
         return self.state in (QUEUED, RUNNING)
 
+    @property
+    def interrupted(self) -> bool:
+        return self.message in (_stopped(self.kind, "interrupted"), _stopped(self.kind, "cancelled"))
 
-def start_training(actor: Actor, project: str, recipe: Recipe, checkpoints: Sequence[str] = ()) -> Job:
+
+def start_training(
+    actor: Actor, project: str, recipe: Recipe, checkpoints: Sequence[str] = (), use: bool = False
+) -> Job:
     find_learner(recipe.learner)
+    return start_job(actor, project, TRAIN, {"recipe": asdict(recipe), "checkpoints": checkpoints, "use": use})
+
+
+def start_job(actor: Actor, project: str, kind: str, settings: dict[str, Any]) -> Job:
+    """A project runs one job of each kind at a time. Given an earlier job's settings, it takes up that one's work."""
     owner = open_project(actor, project).id
-    settings = {"import_id": open_dataset(actor, project).id, "recipe": asdict(recipe), "checkpoints": checkpoints}
-    latest_job(actor, project)
+    settings = {"import_id": open_dataset(actor, project).id} | settings
+    latest_job(actor, project, kind)
     with database.transaction() as connection:
-        previous = database.latest(records.jobs, connection, project_id=owner)
+        previous = database.latest(records.jobs, connection, project_id=owner, kind=kind)
         if previous and previous.state in (QUEUED, RUNNING):
-            raise InputError("A model is already being trained for this project. Wait for it, or cancel it.")
-        values = {"kind": "train", "settings": settings, "state": QUEUED, "progress": 0, "message": "Starting"}
+            raise InputError(f"{NOUNS[kind]} is already under way for this project. Wait for it, or cancel it.")
+        values = {"kind": kind, "settings": settings, "state": QUEUED, "progress": 0, "message": "Starting"}
         record = database.insert(connection, records.jobs, actor.name, project_id=owner, **values)
     # The worker looks for the package where this process found it, and not in the current folder.
     start = f"import sys; sys.path[:] = {sys.path!r}; from retention.workflows.worker import work; work({record.id})"
@@ -51,23 +66,23 @@ def start_training(actor: Actor, project: str, recipe: Recipe, checkpoints: Sequ
 
     def watch() -> None:
         worker.wait()
-        end_job(record.id, FAILED, _INTERRUPTED)
+        end_job(record.id, FAILED, _stopped(record.kind, "interrupted"))
 
     Thread(target=watch, daemon=True).start()
     return _job(record)
 
 
-def latest_job(actor: Actor, project: str) -> Job | None:
-    record = database.latest(records.jobs, project_id=open_project(actor, project).id)
+def latest_job(actor: Actor, project: str, kind: str = TRAIN) -> Job | None:
+    record = database.latest(records.jobs, project_id=open_project(actor, project).id, kind=kind)
     if record and _abandoned(record):
-        end_job(record.id, FAILED, _INTERRUPTED)
+        end_job(record.id, FAILED, _stopped(record.kind, "interrupted"))
         record = database.get(records.jobs, record.id)
     return _job(record) if record else None
 
 
-def cancel_job(actor: Actor, project: str) -> None:
-    if job := latest_job(actor, project):
-        end_job(job.id, CANCELLED, "Training was cancelled, and nothing was changed.")
+def cancel_job(actor: Actor, project: str, kind: str = TRAIN) -> None:
+    if job := latest_job(actor, project, kind):
+        end_job(job.id, CANCELLED, _stopped(kind, "cancelled"))
 
 
 def end_job(job_id: int, state: str, message: str) -> None:
@@ -91,4 +106,10 @@ def _abandoned(record: Record) -> bool:
 
 
 def _job(record: Record) -> Job:
-    return Job(record.id, record.state, record.progress, record.message)
+    return Job(record.id, record.state, record.progress, record.message, record.kind, record.settings)
+
+
+def _stopped(kind: str, how: str) -> str:
+    return f"{NOUNS[kind]} was {how}" + (
+        ", and nothing was changed." if kind == TRAIN else ". Its finished fits are kept."
+    )

@@ -21,11 +21,15 @@ from retention.workflows.projects import Actor, find_project
 from retention.workflows.versions import Version, versions_in_use
 
 
-def plan_training(dataset: Dataset, checkpoints: Sequence[str] = ()) -> list[Dataset]:
-    """The data at each checkpoint to be trained: those given, or with sources all, or else the latest reached."""
+def check_checkpoints(dataset: Dataset, checkpoints: Sequence[str]) -> None:
     for name in set(checkpoints) - set(dataset.checkpoints):
         known = f"Choose from {quoted(dataset.checkpoints, 20)}." if dataset.checkpoints else "List them in the schema."
         raise InputError(f'There is no checkpoint "{name}". {known}')
+
+
+def plan_training(dataset: Dataset, checkpoints: Sequence[str] = ()) -> list[Dataset]:
+    """The data at each checkpoint to be trained: those given, or with sources all, or else the latest reached."""
+    check_checkpoints(dataset, checkpoints)
     views = [
         dataset.at(name) for name in checkpoints or (dataset.checkpoints if dataset.sources else [dataset.reached])
     ]

@@ -4,16 +4,21 @@ import os
 import time
 from contextlib import suppress
 from threading import Thread
+from typing import Any
 
+from retention.comparison.request import Request
 from retention.errors import InputError
 from retention.models.recipe import Recipe
+from retention.models.validation import Progress
 from retention.store import database, records
 from retention.store.database import Connection
 from retention.store.home import lock
+from retention.workflows.comparing import plan_comparison, run_comparison
 from retention.workflows.datasets import load_dataset
-from retention.workflows.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING, end_job
+from retention.workflows.jobs import CANCELLED, COMPARE, DONE, FAILED, NOUNS, QUEUED, RUNNING, TRAIN, end_job
 from retention.workflows.projects import Actor
 from retention.workflows.scoring import project_scores
+from retention.workflows.studies import OnCommit
 from retention.workflows.training import train_versions
 
 
@@ -31,35 +36,46 @@ def work(job_id: int) -> None:
         with database.transaction() as connection:
             update(connection, progress=share, message=message)
 
+    def finish(connection: Connection) -> None:
+        update(connection, state=DONE, progress=1, message="Done")
+
     with lock(f"job-{job_id}"):
         with database.transaction() as connection:
             update(connection, QUEUED, state=RUNNING)
         Thread(target=_exit_when_cancelled, args=(job_id,), daemon=True).start()
         try:
-            train_versions(
-                actor,
-                project,
-                load_dataset(job.settings["import_id"]),
-                Recipe(**job.settings["recipe"]),
-                job.settings["checkpoints"],
-                progress,
-                on_commit=lambda connection: update(connection, state=DONE, progress=1, message="Done"),
-            )
+            _KINDS[job.kind](actor, project, job.settings, progress, finish)
         except InputError as error:
             end_job(job_id, FAILED, str(error))
         except Exception as error:
             end_job(
                 job_id,
                 FAILED,
-                f"Training failed ({type(error).__name__}), and nothing was changed. The server's log has more.",
+                f"{NOUNS[job.kind]} failed ({type(error).__name__}), and nothing was changed. The server's "
+                "log has more.",
             )
             raise
+
+
+def _train(actor: Actor, project: str, settings: dict[str, Any], progress: Progress, finish: OnCommit) -> None:
+    dataset, recipe = load_dataset(settings["import_id"]), Recipe(**settings["recipe"])
+    train_versions(
+        actor, project, dataset, recipe, settings["checkpoints"], progress, use=settings["use"], on_commit=finish
+    )
     with suppress(InputError):  # Scoring now saves the first visitor the wait. The pages say why if it stops.
         project_scores(actor, project)
 
 
+def _compare(actor: Actor, project: str, settings: dict[str, Any], progress: Progress, finish: OnCommit) -> None:
+    dataset, request = load_dataset(settings["import_id"]), Request(**settings["request"])
+    run_comparison(actor, plan_comparison(actor, project, dataset, request, settings["preset"]), progress, "", finish)
+
+
+_KINDS = {TRAIN: _train, COMPARE: _compare}
+
+
 def _exit_when_cancelled(job_id: int) -> None:
-    """A fit cannot be interrupted from outside, but nothing is recorded until the end, so exiting is safe."""
+    """A fit cannot be interrupted from outside, but nothing is recorded by halves, so exiting is safe."""
     while database.get(records.jobs, job_id).state != CANCELLED:
         time.sleep(0.5)
     os._exit(0)

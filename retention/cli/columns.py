@@ -1,0 +1,121 @@
+"""The files and schema that `train` and `compare` both take as options."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument
+
+from retention.cli import options
+from retention.cli.options import Many, given, option, pairs
+
+if TYPE_CHECKING:
+    from retention.workflows.commands import Inputs
+
+
+def with_columns(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command the options of `_inputs`, and hands it what they come to as its first argument."""
+    shared = signature(_inputs).parameters
+    parameters = [*shared.values(), *list(signature(command).parameters.values())[1:]]
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        command(_inputs(**{name: values.pop(name) for name in shared}), **values)
+
+    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _inputs(
+    files: Annotated[
+        list[Path] | None,
+        Argument(
+            metavar="[FILE]...",
+            help="Past students; further files are joined on the ID. Without any, the project's own.",
+        ),
+    ] = None,
+    schema: Annotated[
+        str | None, option("FILE.toml", "A schema, or the name of a shipped one (uci). Options override it.")
+    ] = None,
+    outcome: Annotated[str | None, option("COL", "The column that says who left.")] = None,
+    left: Annotated[Many, option("VALUE", "An outcome that means left.")] = None,
+    stayed: Annotated[Many, option("VALUE", "An outcome that means stayed.")] = None,
+    unknown: Annotated[Many, option("VALUE", "An outcome that means not known yet.")] = None,
+    not_applicable: Annotated[Many, option("VALUE", "An outcome whose rows are neither trained on nor scored.")] = None,
+    ids: Annotated[Many, option("COL", "The ID. Repeat for one of several columns.", "--id")] = None,
+    cohort: Annotated[str | None, option("COL", "When each student started. '' for none.")] = None,
+    campus: Annotated[str | None, option("COL", "The campus or institution.")] = None,
+    ignore: Annotated[Many, option("GLOB", "Columns to leave out.")] = None,
+    categorical: Annotated[Many, option("COL", "A column of codes.")] = None,
+    protected: Annotated[Many, option("COL", "A column to keep out of the model.")] = None,
+    keep: Annotated[Many, option("COL", "Use a column that would be set aside.")] = None,
+    cohort_order: Annotated[Many, option("COHORT", "Repeat, from the earliest cohort to the latest.")] = None,
+    open_cohort: Annotated[Many, option("COHORT", "A cohort whose outcomes are not in yet.")] = None,
+    closed_cohort: Annotated[Many, option("COHORT", "A cohort whose outcomes are final, however they look.")] = None,
+    cohort_start: options.Starts = None,
+    start: options.Start = None,
+    leaving_date: Annotated[str | None, option("COL", "When each leaver left: a date, or a day number.")] = None,
+    days: Annotated[
+        int | None, option("N", "The prediction day. Logs are cut off there, and those who had left are set aside.")
+    ] = None,
+    gone: Annotated[Many, option("COL=VALUE", "A value that means the student had already left.")] = None,
+    known: Annotated[
+        Many, option("COL=CHECKPOINT", "When a column becomes known. Name earlier checkpoints first.")
+    ] = None,
+    decimal: Annotated[str | None, option("MARK", "'.' or ',', where the file leaves doubt.")] = None,
+    date_order: options.DateOrder = None,
+    sheet: options.Sheets = None,
+    log: options.Logs = None,
+    survey: options.Surveys = None,
+    student: options.Student = None,
+    time: options.Time = None,
+    kind: options.Kind = None,
+    to: options.To = None,
+    value: options.Value = None,
+    count: options.Count = None,
+    clock: options.Clock = None,
+    known_by_day: options.KnownBy = None,
+    item: Annotated[Many, option("COL", "A survey's item. By default, every column with a short scale.")] = None,
+    factors: Annotated[
+        int | None, option("N", "How many factors a survey has. By default, by parallel analysis.")
+    ] = None,
+    drop_source: Annotated[Many, option("NAME", "Take a log or survey out of the project.")] = None,
+) -> "Inputs":
+    from retention.tables.schema import load_choices
+    from retention.workflows.commands import Inputs
+
+    columns: dict[str, dict[str, Any]] = {name: {"known": point} for name, point in pairs(known, "--known")}
+    for name, text in pairs(gone, "--gone"):
+        columns.setdefault(name, {}).setdefault("gone", []).append(text)
+    points = [point for _, point in pairs(known, "--known")]
+    overrides = given(
+        outcome=outcome,
+        left=left,
+        stayed=stayed,
+        unknown=unknown,
+        not_applicable=not_applicable,
+        id=ids and list(filter(None, ids)),
+        cohort=cohort,
+        campus=campus,
+        ignore=ignore,
+        categorical=categorical,
+        protected=protected,
+        keep=keep,
+        cohort_order=cohort_order,
+        open_cohorts=open_cohort,
+        closed_cohorts=closed_cohort,
+        cohort_starts=options.first_days(cohort_start, start) or None,
+        leaving_date=leaving_date,
+        prediction_day=days,
+        checkpoints=list(dict.fromkeys(["entry", *points])) if points else None,
+        decimal=decimal,
+        date_order=date_order,
+        columns=columns or None,
+    )
+    roles = given(student=student, time=time, type=kind, to=to, value=value, count=count, items=item)
+    settings = given(clock=clock, date_order=date_order, known_by_day=known_by_day, factors=factors)
+    tables, choices = options.read_tables(files, sheet), load_choices(schema, overrides)
+    return Inputs(tables, choices, options.read_sources(log, survey, roles, settings), drop_source or ())

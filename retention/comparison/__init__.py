@@ -1,0 +1,1 @@
+"""Learners, predictors, sites and outcomes, side by side on the same held-out students."""

@@ -1,0 +1,1 @@
+"""A module for each question, which plans its trials and words its verdict."""

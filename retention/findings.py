@@ -1,0 +1,33 @@
+"""The answer to one of an analyst's questions, in the form that is stored, shown and printed."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str  # Chooses its charts.
+    title: str
+    verdict: str
+    method: str = ""
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # None has a row for each student.
+    notes: list[str] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def as_dict(self) -> dict[str, Any]:
+        tables = {
+            name: json.loads(table.to_json(orient="records", double_precision=12))
+            for name, table in self.tables.items()
+        }
+        return vars(self) | {"tables": tables}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Finding":
+        def frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
+            table = pd.DataFrame(rows)
+            return table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
+
+        return replace(cls(**stored), tables={name: frame(rows) for name, rows in stored["tables"].items()})

@@ -1,0 +1,32 @@
+"""Follows a job while it runs."""
+
+import streamlit as st
+
+from retention.ui import session
+from retention.ui.display import notice
+from retention.workflows import jobs
+
+
+def follow_job(kind: str) -> bool:
+    """Whether one is running. If the last one stopped, says why and offers to take up its work."""
+    actor, project = session.actor(), session.project()
+    job = jobs.latest_job(actor, project, kind)
+    if job and job.active:
+        _progress(kind)
+    elif job and job.state != jobs.DONE:
+        notice(job.message, "error" if job.state == jobs.FAILED else "info")
+        if kind != jobs.TRAIN and job.interrupted and st.button("Resume it", icon=":material/resume:"):
+            jobs.start_job(actor, project, kind, job.settings)
+            st.rerun()
+    return bool(job and job.active)
+
+
+@st.fragment(run_every=0.5)
+def _progress(kind: str) -> None:
+    actor, project = session.actor(), session.project()
+    job = jobs.latest_job(actor, project, kind)
+    if job is None or not job.active:
+        st.rerun()
+    st.progress(job.progress, job.message)
+    st.caption("You can leave or reload this page; the work goes on.")
+    st.button("Cancel", key=f"cancel {kind}", on_click=jobs.cancel_job, args=(actor, project, kind))

@@ -1,0 +1,66 @@
+"""The analyses that the command line and the library both offer, with plain values for results."""
+
+from collections.abc import Callable, Sequence
+
+from retention.comparison.request import Request
+from retention.errors import InputError
+from retention.findings import Finding
+from retention.models.recipe import Recipe
+from retention.models.validation import Progress
+from retention.wording import duration
+from retention.workflows.commands import Inputs, Result
+from retention.workflows.comparing import plan_comparison, run_comparison
+from retention.workflows.datasets import find_dataset
+from retention.workflows.importing import same_data, store_dataset
+from retention.workflows.projects import Actor, check_takes_data
+from retention.workflows.training import train_versions
+
+
+def compare(
+    actor: Actor,
+    project: str,
+    inputs: Inputs,
+    request: Request,
+    preset: str = "",
+    *,
+    estimate: bool = False,
+    use: bool = False,
+    scheduler: str = "",
+    progress: Progress = lambda *_: None,
+    forewarn: Callable[[str], None] = lambda _: None,
+) -> Result:
+    """A file becomes the data of a new project. It replaces an existing project's only with `use`."""
+    if use and (preset or request.question not in ("learner", "predictors")):
+        raise InputError("Only the questions of which learner and how few predictors have a winner to put into use.")
+    if use:
+        check_takes_data(project)
+    dataset, held, notes = inputs.staged(actor, project), find_dataset(actor, project), []
+    if held and same_data(held, dataset):
+        dataset = held
+    comparison = plan_comparison(actor, project, dataset, request, preset)
+    about = {"seconds": round(comparison.seconds), "estimate": f"This should take {duration(comparison.seconds)}."}
+    if estimate:
+        return about | {"results": [], "findings": [], "notes": comparison.notes}
+    forewarn(str(about["estimate"]))
+    if held is None:
+        dataset = store_dataset(actor, project, dataset)
+        comparison = comparison.of(dataset)
+    elif dataset is not held and not use:
+        notes.append(f'The project "{project}" has other data, so neither this file nor these results were kept.')
+    findings = run_comparison(actor, comparison, progress, scheduler)
+    result = plain(findings, notes)
+    result["results"] = [row for each in result["findings"] for row in each["tables"].get("results", ())]
+    if use and (recipe := findings[0].facts.get("winner")):
+        as_of = list(filter(None, [comparison.request.as_of]))
+        result["version"] = train_versions(actor, project, dataset, Recipe(**recipe), as_of, use=True)[-1].number
+    elif use:
+        result["notes"].append("Nothing beat chance, so no model was put into use.")
+    return about | result
+
+
+def plain(findings: Sequence[Finding], notes: Sequence[str] = ()) -> Result:
+    return {
+        "verdict": findings[0].verdict,
+        "findings": [finding.as_dict() for finding in findings],
+        "notes": [*notes, *(note for finding in findings for note in finding.notes)],
+    }
