@@ -4,13 +4,14 @@ import os
 import sys
 from tempfile import TemporaryDirectory
 
-from benchmarks import accuracy, conditional_forest, importing, logs, networks, search, training
+from benchmarks import accuracy, conditional_forest, drivers, importing, logs, networks, search, training
 
 BENCHMARKS = {
     "accuracy": accuracy.run,
     "training": training.run,
     "search": search.run,
     "conditional-forest": conditional_forest.run,
+    "drivers": drivers.run,
     "importing": importing.run,
     "logs": logs.run,
     "networks": networks.run,

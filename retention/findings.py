@@ -13,7 +13,7 @@ class Finding:
     title: str
     verdict: str
     method: str = ""
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # None has a row for each student.
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
 

@@ -103,6 +103,13 @@ def threshold(
     return commands.threshold(LOCAL_USER, project, ways, publish)
 
 
+def drivers(
+    *, project: str = "default", parts: Sequence[str] = (), by: str = "", protected: bool = False
+) -> commands.Result:
+    """What goes with leaving, by the model in use."""
+    return analyses.drivers(LOCAL_USER, project, parts, by, protected)
+
+
 def clusters(
     *, project: str = "default", k: int = 3, predictors: Sequence[str] = (), method: str = "k-means"
 ) -> commands.Result:

@@ -12,7 +12,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Iterable[object], most: int = 5) -> str:
+def listed(items: Iterable[object], most: int = 5, joint: str = "and") -> str:
     """The first few items, as a sentence would list them.
 
     >>> listed([1, 2, 3]), listed(range(9), most=2)
@@ -21,7 +21,7 @@ def listed(items: Iterable[object], most: int = 5) -> str:
     texts = [str(item) for item in items]
     if len(texts) > most:
         texts = [*texts[:most], f"{len(texts) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+    return f" {joint} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
 def quoted(items: Iterable[object], most: int = 5) -> str:

@@ -1,10 +1,14 @@
 import re
+from dataclasses import replace
 from html import unescape
 
+import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import retention
+from retention.comparison.request import QUESTIONS
+from retention.models.learners import LEARNERS
 from retention.workflows.importing import store_dataset
 from tests.helpers import ME, ROOT, STATUS, stage, train
 
@@ -110,3 +114,57 @@ def test_stopped_scoring_is_overruled_on_the_page(college):
     page = open_page("students")
     assert "another scale" in text(page)
     assert "in spite of changes" in text(ran(page.button[0].click()))
+
+
+def test_every_comparison_and_preset_is_shown(history, monkeypatch):
+    """Its forests are made small, and its tuning is left out."""
+    for name, settings in (("random-forest", {"n_estimators": 5}), ("conditional-forest", {"trees": 10})):
+        build = LEARNERS[name].build
+        small = replace(
+            LEARNERS[name], build=lambda setup, build=build, settings=settings: build(setup).set_params(**settings)
+        )
+        monkeypatch.setitem(LEARNERS, name, small)
+    monkeypatch.setattr("retention.comparison.designs._REPEATS", 1)
+    kept = ["Student ID", "Cohort", "Campus", "Advisor", "Field", "First-term GPA", "Weekly logins", "Housing", STATUS]
+    store_dataset(*ME, stage(history[kept].assign(Graduated=np.where(history["First-term GPA"] > 2.5, "Yes", "No"))))
+    page = open_page("compare")
+    for question in QUESTIONS:
+        result = retention.compare(question=question, learners=["logistic", "lda"], folds=2, selectors=["cfs"])
+        assert result["verdict"] in text(ran(page.button_group[0].set_value(question)))
+    ran(page.button_group[0].set_value("preset"))
+    for preset, kinds in {
+        "threshold": {"learner", "lines", "measures", "shapes", "clusters"},
+        "engagement": {"data", "transfer", "top tens"},
+        "stem": {"data", "for whom"},
+        "patterns": {"predictors", "ranges", "rules"},
+    }.items():
+        findings = retention.compare(preset=preset, folds=2, search=0, selectors=["cfs"])["findings"]
+        assert {finding["kind"] for finding in findings} == kinds
+        ran(page.selectbox[0].set_value(preset))
+        for place, finding in {each["kind"]: (place, each) for place, each in enumerate(findings)}.values():
+            assert finding["verdict"] in text(ran(page.selectbox[1].select_index(place)))
+
+
+def test_every_view_of_the_drivers_is_shown_and_a_rule_opens_its_students(college):
+    train(college)
+    result = retention.drivers(parts=["all"])
+    page, shown = open_page("drivers"), ""
+    for view in page.button_group[0].options:
+        shown += text(page := ran(page.button_group[0].set_value(view)))
+        if page.radio:
+            shown += text(
+                page := ran(
+                    page.radio[0].set_value(
+                        {"What matters": "measures", "For whom": "outcomes", "How": "tree"}.get(view, "ranges")
+                    )
+                )
+            )
+    assert all(
+        sentence in shown for sentence in [*result["main_findings"], *(each["verdict"] for each in result["findings"])]
+    )
+    page = open_page("students")
+    page.session_state["student rule default"] = {
+        "sentence": "",
+        "conditions": [{"predictor": "Housing", "levels": ["On campus"]}],
+    }
+    assert len(ran(page).dataframe[0].value) == len(college.query("Cohort == 'Fall 2026' and Housing == 'On campus'"))

@@ -11,8 +11,7 @@ from scipy.special import expit
 
 import retention
 from retention.demo.college import CHOICES, simulate_college
-from retention.models import validation
-from retention.models.learners import LEARNERS
+from retention.models import fitting, validation
 from retention.models.model import BASE, FOLD, RISK, SCORE
 from retention.models.recipe import IMBALANCE, Recipe
 from retention.workflows.advising import explain_student
@@ -34,7 +33,7 @@ def with_schools(frame):
 
 @pytest.mark.parametrize("imbalance", ["none", "smote"])
 def test_1_a_folds_scores_owe_nothing_to_its_outcomes(history, monkeypatch, imbalance):
-    monkeypatch.setattr(validation, "assign_folds", lambda left, *_: np.arange(len(left)) % 5)
+    monkeypatch.setattr(fitting, "assign_folds", lambda left, *_: np.arange(len(left)) % 5)
     history, options = with_schools(history), {"cohort": "", "categorical": ["School"]}
     flipped = history.copy()
     flipped.loc[::5, STATUS] = flipped.loc[::5, STATUS].map({"Left": "Returned", "Returned": "Left"})
@@ -98,7 +97,7 @@ def test_2_a_later_cohorts_gap_is_reported_and_widens_the_range():
     assert shifted.expected_leavers(risk)[0] < steady.expected_leavers(risk)[0] < 120 < steady.expected_leavers(risk)[1]
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", ["blend", "xgboost", "decision-tree"])
 def test_3_reasons_add_up_to_the_risk_on_screen(college, learner):
     train(college.iloc[::2], learner=learner, cohort="", ignore=["Cohort"])
     scores = project_scores(*ME)

@@ -48,17 +48,26 @@ def whiskers(value: Any, low: Any, high: Any) -> dict[str, Any]:
     return {"array": high - value, "arrayminus": value - low, "thickness": 1.2, "width": 3}
 
 
-def heat_map(values: Any, shape: str, x: str = "", y: str = "") -> go.Figure:
-    """Of a DataFrame, with each cell's figure written in it."""
+def heat_map(values: Any, shape: str, x: str = "", y: str = "", doubtful: Any = None) -> go.Figure:
+    """Of a DataFrame, with each cell's figure written in it. A doubtful one is bracketed, and not shaded."""
     shades = [[0, "#eef4fa"], [1, "#7fb2dd"]]  # Light in either theme, so that dark figures read on every cell.
-    texts = values.map(lambda value: "" if value != value else format(value, shape)).to_numpy()
-    cells = go.Heatmap(z=values.to_numpy(float), text=texts, texttemplate="%{text}", colorscale=shades, xgap=2, ygap=2)
+    texts = values.map(lambda value: "" if value != value else format(value, shape))
+    if doubtful is not None:
+        texts, values = (
+            texts.mask(doubtful & values.notna(), "(" + texts + ")"),
+            values.mask(doubtful & values.notna(), 0),
+        )
+    cells = go.Heatmap(
+        z=values.to_numpy(float), text=texts.to_numpy(), texttemplate="%{text}", colorscale=shades, xgap=2, ygap=2
+    )
     figure = themed(
         go.Figure(cells.update(showscale=False, textfont_color="#11171e", hoverinfo="skip")),
-        120 + 38 * len(values),
+        120 + 90 * (values.shape[1] > 7) + 34 * len(values),
         x,
         y,
     )
-    columns = {"tickvals": list(range(values.shape[1])), "ticktext": [plain(str(name), 14) for name in values]}
+    crowded = values.shape[1] > 7
+    names = [plain(str(name), 40 if crowded else 14) for name in values]
+    columns = {"tickvals": list(range(len(names))), "ticktext": names, "tickangle": -40 * crowded}
     figure.update_xaxes(**columns, side="top", showgrid=False, zeroline=False)
     return label_rows(figure, [plain(str(name), 36) for name in values.index])

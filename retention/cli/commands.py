@@ -87,6 +87,23 @@ def threshold(
 
 
 @app.command()
+def drivers(
+    part: Annotated[Many, option("NAME", "Add shapes, tree, measures, for-whom, outcomes, hypotheses or all.")] = None,
+    by: Annotated[str, option("COL", "Add the importance of each group within each level of this column.")] = "",
+    protected: Annotated[bool, Option("--protected", help="Let protected columns appear.")] = False,
+    project: Project = "default",
+    as_json: Json = False,
+) -> None:
+    """Show what goes with leaving, by the model in use."""
+    from retention.workflows import analyses
+    from retention.workflows.projects import LOCAL_USER
+
+    with output.progress_bar() as progress:
+        result = analyses.drivers(LOCAL_USER, project, part or (), by, protected, progress)
+    output.show(result, as_json, output.describe_findings)
+
+
+@app.command()
 def clusters(
     k: Annotated[int, Option(help="How many clusters.")] = 3,
     predictor: Annotated[Many, option("COL", "A predictor to cluster on. The numeric ones by default.")] = None,

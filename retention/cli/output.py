@@ -13,10 +13,8 @@ from retention.wording import count, listed, percent, quoted
 
 Result = dict[str, Any]
 _MOST_PRINTED = 25
-_PRINTED = (
-    *("name", "tested_on", "threshold", "auc", "auc_low", "auc_high", "brier"),
-    *("dropout_precision", "retention_precision", "effectiveness"),
-)
+_OF_A_COMPARISON = ["name", "tested_on", "auc", "auc_low", "auc_high", "brier", "dropout_precision", "effectiveness"]
+_UNPRINTED = ["sentence", "predictors", "conditions", "overall_rate"]
 
 
 def show(result: Result, as_json: bool, describe: Callable[[Result], list[str]]) -> None:
@@ -164,12 +162,15 @@ def describe_findings(result: Result) -> list[str]:
     import pandas as pd
 
     lines = [result["estimate"]] if not result["findings"] and "estimate" in result else []
+    lines += result.get("main_findings", [])
     for finding in result["findings"]:
         lines += ["", finding["title"], finding["verdict"]]
-        for rows in filter(None, list(finding["tables"].values())[:1]):
+        for rows in filter(None, [rows for name, rows in finding["tables"].items() if name != "densities"][:1]):
             table = pd.DataFrame(rows)
-            shown = [name for name in table if name in _PRINTED] or list(table)
-            lines.append(table[shown].head(_MOST_PRINTED).to_string(index=False, float_format="%.3f", na_rep="-"))
+            table = (
+                table.filter(_OF_A_COMPARISON) if "auc" in table else table.drop(columns=_UNPRINTED, errors="ignore")
+            )
+            lines.append(table.head(_MOST_PRINTED).to_string(index=False, float_format="%.3f", na_rep="-"))
             lines += [f"and {len(table) - _MOST_PRINTED:,} more rows, in --json"] * (len(table) > _MOST_PRINTED)
         lines.append(finding["method"])
     return lines + ([f"Version {result['version']} is now in use."] if "version" in result else [])

@@ -15,6 +15,7 @@ from retention.wording import count
 
 _EIGHT = ["random-forest", "svm", "knn", "decision-tree", "adaboost", "xgboost", "naive-bayes", "lda"]
 _SIX = ["one-r", "decision-tree", "adtree", "naive-bayes", "bayes-net", "rbf-network"]
+_CARRIED_OVER = ("folds", "search", "seed", "selectors", "penalty_rule")  # From what was asked.
 _TOO_MANY_FOR_SMOTE = 50_000
 
 
@@ -22,12 +23,12 @@ _TOO_MANY_FOR_SMOTE = 50_000
 class Protocol:
     """Gathers plans. One that the data cannot bear becomes a note."""
 
-    asked: Request  # Its folds, search, seed and choice of outcomes carry over.
+    asked: Request
     parts: list[tuple[Subject, Plan]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def add(self, what: str, planner: Callable[[Subject, Request], Plan], subject: Subject, request: Request) -> None:
-        own = replace(request, folds=self.asked.folds, search=self.asked.search, seed=self.asked.seed)
+        own = replace(request, **{name: getattr(self.asked, name) for name in _CARRIED_OVER})
         try:
             self.parts.append((subject, planner(subject, own)))
         except InputError as error:

@@ -20,7 +20,7 @@ from retention.tables.students import OUTCOME
 from retention.tables.text import fold, mentions
 from retention.wording import listed, quoted
 
-_MOST_LEVELS = 12
+_MOST_LEVELS = 20
 Outcome = dict[str, Any]  # A column, with its values for "left" and for "stayed". Other values do not apply.
 
 

@@ -1,1 +1,1 @@
-"""Patterns among students."""
+"""What goes with leaving, and which kinds of student there are."""

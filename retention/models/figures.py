@@ -75,14 +75,21 @@ class Figures:
         return max(0, int(risk.sum() - margin)), min(len(risk), int(np.ceil(risk.sum() + margin)))
 
 
+def placements(left: np.ndarray, risk: np.ndarray) -> np.ndarray:
+    """The share of the other class that each student is rightly ranked against. A class's mean is the AUC."""
+    _, rank = np.unique(risk, return_inverse=True)
+    stayers, leavers = np.bincount(2 * rank + left, minlength=2 * rank.max() + 2).reshape(-1, 2).T
+    below, above = (
+        (stayers.cumsum() - stayers / 2) / stayers.sum(),
+        1 - (leavers.cumsum() - leavers / 2) / leavers.sum(),
+    )
+    return np.where(left, below[rank], above[rank])
+
+
 def auc_interval(left: np.ndarray, risk: np.ndarray) -> tuple[float, float, float]:
     """AUC with its 95% interval, by DeLong's method."""
-
-    def placements(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        theirs = np.sort(theirs)
-        return (np.searchsorted(theirs, ours, "left") + np.searchsorted(theirs, ours, "right")) / (2 * len(theirs))
-
-    leavers, stayers = placements(risk[left], risk[~left]), placements(risk[~left], risk[left])
+    placed = placements(left, risk)
+    leavers, stayers = placed[left], placed[~left]
     auc = float(leavers.mean())
     margin = 1.96 * float(np.sqrt(leavers.var(ddof=1) / len(leavers) + stayers.var(ddof=1) / len(stayers)))
     return auc, max(0.0, auc - margin), min(1.0, auc + margin)

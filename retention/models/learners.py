@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from retention.errors import InputError
-from retention.models import explainers
+from retention.models import explainers, shortcuts
 from retention.models.tree_shap import margins
 from retention.wording import quoted
 
@@ -42,6 +42,7 @@ class Learner:
     slow: bool = False  # Its students are explained on demand.
     whole: bool = False  # It takes one column for each predictor, with gaps left in.
     most_rows: int | None = None  # Its cost grows faster than the rows, so of more it takes a random sample.
+    shortcut: shortcuts.Shortcut | None = None  # Makes its permutation importance quick.
     space: dict[str, Sequence[Any]] = field(default_factory=dict)  # What a search draws from.
     searched: dict[str, Any] = field(default_factory=dict)  # Settings that hold once there is a search.
     hurried: dict[str, Any] = field(default_factory=dict)  # Settings that hold during it.
@@ -93,6 +94,7 @@ LEARNERS = {
         0.25,
         ("retention.models.blend.Blend", *_XGBOOST),
         lambda model, matrix: model.part_scores(matrix),
+        shortcut=shortcuts.blend,
     ),
     "random-forest": Learner(
         "400 decision trees. Slower, and most students are explained only when opened.",
@@ -108,6 +110,7 @@ LEARNERS = {
         searched={"min_samples_split": 2},
         hurried={"n_estimators": 25},
         hurried_share=0.25,
+        shortcut=shortcuts.forest,
     ),
     "elastic-net": Learner(
         "Logistic regression that shrinks weak predictors, or drops them. It chooses its own penalty.",
@@ -118,6 +121,7 @@ LEARNERS = {
         space={"penalty": PENALTIES, "l1_share": np.linspace(0, 1, 101).tolist()},
         hurried={"warm_start": True},
         hurried_share=0.05,
+        shortcut=shortcuts.linear,
     ),
     "logistic": Learner(
         "Logistic regression: one straight line for each predictor. The simplest to defend.",
@@ -125,6 +129,7 @@ LEARNERS = {
         lambda model, matrix, weights, background: model.shap_values(matrix),
         0.06,
         ("retention.models.splines.SplineLogistic",),
+        shortcut=shortcuts.splines,
     ),
     "svm": Learner(
         "A support vector machine with a Gaussian kernel. Slow on large tables.",
@@ -167,6 +172,7 @@ LEARNERS = {
         0.2,
         _XGBOOST,
         lambda model, matrix: margins(model, matrix)[:, None],
+        shortcut=shortcuts.boosted_trees,
         space={"max_depth": range(2, 7), "learning_rate": np.geomspace(0.03, 0.3, 100).tolist()},
     ),
     "naive-bayes": Learner(
@@ -183,6 +189,7 @@ LEARNERS = {
         lambda setup: _new("sklearn.discriminant_analysis.LinearDiscriminantAnalysis"),
         explainers.linear,
         0.06,
+        shortcut=shortcuts.linear,
     ),
     "zero-r": Learner(
         "A baseline that treats every student alike.",
@@ -236,6 +243,7 @@ LEARNERS = {
         slow=True,
         whole=True,
         most_rows=50_000,
+        shortcut=shortcuts.conditional_forest,
     ),
 }
 BASELINES = ("zero-r", "one-r")

@@ -18,7 +18,7 @@ _BATCH = 512
 
 def tree_shap(booster: Any, matrix: np.ndarray) -> tuple[float, np.ndarray]:
     """The base value and SHAP values, in log-odds, for rows with no gaps."""
-    start, trees = _model(booster)
+    start, trees = read_booster(booster)
     value, column, low, high, share = _paths(trees)
     base = start + value @ share.prod(axis=0)
     table = _table(value, share)
@@ -44,7 +44,7 @@ def tree_shap(booster: Any, matrix: np.ndarray) -> tuple[float, np.ndarray]:
 
 def margins(model: Any, matrix: np.ndarray) -> np.ndarray:
     """XGBoost adds its trees in single precision, which for large scores strays from the sum of the SHAP values."""
-    start, trees = _model(model.get_booster())
+    start, trees = read_booster(model.get_booster())
     leaves = model.apply(matrix).astype(np.int32).T
     values = (
         np.array(tree["split_conditions"], dtype=np.float32)[own] for tree, own in zip(trees, leaves, strict=True)
@@ -52,7 +52,7 @@ def margins(model: Any, matrix: np.ndarray) -> np.ndarray:
     return sum(values, np.full(len(matrix), start))
 
 
-def _model(booster: Any) -> tuple[float, list[dict[str, Any]]]:
+def read_booster(booster: Any) -> tuple[float, list[dict[str, Any]]]:
     """The log-odds that boosting starts from, and the trees."""
     learner = json.loads(booster.save_raw("json"))["learner"]
     start = float(learner["learner_model_param"]["base_score"].strip("[]"))

@@ -1,8 +1,9 @@
 """Trains a model, and gives every past student a risk from a fit that never saw them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,15 @@ from retention.models.calibration import calibrate
 from retention.models.figures import Figures, auc_interval, measure
 from retention.models.fitting import Fit, Sample
 from retention.models.learners import Setup, find_learner
-from retention.models.model import EXPLAINED_AHEAD, RISK, Model
+from retention.models.model import EXPLAINED_AHEAD, FINAL, RISK, Model
 from retention.models.parallel import side_by_side
 from retention.models.reasons import by_theme
 from retention.models.recipe import Recipe
 from retention.models.splits import CALIBRATION_FOLDS, FOLDS, cohort_places, later_cohorts
 from retention.tables.standing import Roll
 
+T = TypeVar("T")
+_FITTING = "Fitting and testing on held-out students"
 Progress = Callable[[float, str], None]
 # Beside an assessment of past students: the outcome, and the risk behind the headline figures, where there is one.
 LEFT, TEST_RISK = "@left", "@test risk"
@@ -33,16 +36,44 @@ class Trained:
     auc_by_family: dict[str, float]  # Where there are logs or surveys: of those alone, and of the rest alone.
 
 
+def cross_fit(
+    sample: Sample, recipe: Recipe, beside: Sequence[Callable[[], T]] = (), progress: Progress = lambda *_: None
+) -> tuple[Model, np.ndarray, list[T]]:
+    """A fit for each fold and a final one, the folds, and the results of other tasks that ran beside them."""
+    learner, left, folds = find_learner(recipe.learner), sample.left, sample.folds(recipe.seed, FOLDS)
+    learner.build(Setup())  # Loads its libraries once, before the threads that need them start.
+    tasks: list[Callable] = [*beside, partial(sample.part().fit, recipe)]
+    tasks += [partial(_fit_and_score, sample, recipe, folds != fold, folds == fold) for fold in range(FOLDS)]
+    results = []
+    for result in side_by_side(tasks):
+        results.append(result)
+        progress(0.1 + 0.6 * len(results) / len(tasks), _FITTING)
+    fits, scores = zip(*results[-FOLDS:], strict=True)
+    parts = np.vstack(scores)[np.argsort(np.argsort(folds, kind="stable"))]
+    calibrations = [
+        calibrate(parts[folds != fold], left[folds != fold], learner.log_odds) for fold in (*range(FOLDS), FINAL)
+    ]
+    return Model([*fits, results[len(beside)]], calibrations), folds, results[: len(beside)]
+
+
+def explained_sample(model: Model, frame: pd.DataFrame, folds: np.ndarray, seed: int) -> pd.DataFrame:
+    """The SHAP values of some students drawn at random, for a learner that is too slow to explain all."""
+    rows = np.random.default_rng(seed).permutation(len(frame))[:EXPLAINED_AHEAD]
+    return model.explain(frame.iloc[rows], folds[rows])[list(frame)]
+
+
+def _fit_and_score(
+    sample: Sample, recipe: Recipe, learn: np.ndarray, test: np.ndarray, names: Sequence[str] = ()
+) -> tuple[Fit, np.ndarray]:
+    fitted = sample.part(learn, names).fit(recipe)
+    return fitted, fitted.score(sample.frame[test])
+
+
 def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress = lambda *_: None) -> Trained:
     schema, left, learner = roll.schema, roll.left, find_learner(recipe.learner)
-    learner.build(Setup())  # Loads its libraries once, before the threads that need them start.
     sample, cohort = Sample.of(roll, predictors), cohort_places(roll)
-    frame, folds, tested = sample.frame, sample.folds(recipe.seed, FOLDS), later_cohorts(cohort, left)
+    frame, tested, fit_and_score = sample.frame, later_cohorts(cohort, left), partial(_fit_and_score, sample, recipe)
     derived = [name for name in predictors if schema.columns[name].derived]
-
-    def fit_and_score(learn: np.ndarray, test: np.ndarray, names: list[str] = predictors) -> tuple[Fit, np.ndarray]:
-        fitted = sample.part(learn, names).fit(recipe)
-        return fitted, fitted.score(frame[test])
 
     def later_risks(learn: np.ndarray, test: np.ndarray) -> np.ndarray:
         # Even its calibration is learned before the test cohort, so that a change in the rate shows as a gap.
@@ -53,25 +84,10 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
         calibration = calibrate(np.vstack(scores), outcomes, learner.log_odds)
         return calibration.risk(calibration.raw(fit_and_score(learn, test)[1])).round(9)
 
-    by_fold = [(folds != fold, folds == fold) for fold in range(FOLDS)]
     by_cohort = [(cohort < place, cohort == place) for place in tested]
-    tasks: list[Callable] = [partial(later_risks, *split) for split in by_cohort]
-    everyone = np.ones(len(left), dtype=bool), np.arange(len(left)) == 0
-    tasks += [partial(fit_and_score, *split) for split in (everyone, *by_fold)]
-    results = []
-    progress(0.1, "Fitting and testing on held-out students")
-    for result in side_by_side(tasks):
-        results.append(result)
-        progress(0.1 + 0.6 * len(results) / len(tasks), "Fitting and testing on held-out students")
-    later, final, fold_results = results[: len(tested)], results[len(tested)][0], results[len(tested) + 1 :]
-
-    parts = np.empty((len(left), fold_results[0][1].shape[1]))
-    for (_, test), (_, scores) in zip(by_fold, fold_results, strict=True):
-        parts[test] = scores
-    calibrations = [calibrate(parts[learn], left[learn], learner.log_odds) for learn, _ in by_fold]
-    model = Model(
-        [*(fitted for fitted, _ in fold_results), final], [*calibrations, calibrate(parts, left, learner.log_odds)]
-    )
+    progress(0.1, _FITTING)
+    model, folds, later = cross_fit(sample, recipe, [partial(later_risks, *split) for split in by_cohort], progress)
+    by_fold = [(folds != fold, folds == fold) for fold in range(FOLDS)]
 
     progress(0.75, "Working out each student's reasons")
     held_out = model.assess(frame, folds)
@@ -80,10 +96,8 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
         test_risk[test] = risks
     names = [roll.cohorts[place] for place in tested]
     figures = measure(frame, left, test_risk, held_out[RISK].to_numpy(), by_cohort or by_fold, cohort, names)
-    shap = held_out[predictors]
-    if learner.slow:  # Those explained so far are the highest risks, which are no fair sample.
-        rows = np.random.default_rng(recipe.seed).permutation(len(frame))[:EXPLAINED_AHEAD]
-        shap = model.explain(frame.iloc[rows], folds[rows])[predictors]
+    # Those whom a slow learner has explained so far are the highest risks, which are no fair sample.
+    shap = explained_sample(model, frame, folds, recipe.seed) if learner.slow else held_out[predictors]
     auc_by_family = {}
     families = {"institutional": [name for name in predictors if name not in derived], "engagement": derived}
     if all(families.values()):
@@ -101,9 +115,9 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
     else:
         auc_by_family["engagement" if derived else "institutional"] = figures.auc
     held_out = held_out.assign(**{LEFT: left, TEST_RISK: test_risk})
-    return Trained(model, held_out, figures, _shares(shap), _shares(by_theme(shap, schema)), auc_by_family)
+    return Trained(model, held_out, figures, shares(shap), shares(by_theme(shap, schema)), auc_by_family)
 
 
-def _shares(shap: pd.DataFrame) -> dict[str, float]:
+def shares(shap: pd.DataFrame) -> dict[str, float]:
     size = shap.abs().mean().sort_values(ascending=False, kind="stable")
     return (size / (size.sum() or 1)).to_dict()

@@ -68,6 +68,9 @@ class Schema:
         """Of a column. A theme is its own label."""
         return self.columns.get(name, Column()).label or name
 
+    def is_protected(self, name: str) -> bool:
+        return self.columns.get(name, Column()).role == "protected"
+
     def to_choices(self) -> Choices:
         return asdict(self)
 

@@ -19,6 +19,7 @@ PERIOD = "entry|matric\\w*|start|admit\\w*|acad\\w*|term|year|yr|semester|sessio
 OTHER_PERIOD = "birth\\w*|born|hs|school|grad\\w*|last|exit|end|left|withdr\\w*|expected|degree|test|exam"
 CAMPUS = "^(home |main )?(campus|institution|site|university)( name| code| id)?$"
 INSTITUTION = "institution|university|college|school"
+FIELD = "field|major|program\\w*|course|discipline|department|faculty|subject"
 ADVISOR = "^(academic |assigned |personal )?(advis[oe]r|counsel+or|tutor|mentor|coach)( name| id)?$"
 PROTECTED = (
     "sex|sexo|sexe|gender|genero|geschlecht|male|female|race|racial|raca|raza|ethnic\\w*|etnia|hispanic|latin[oax]|urm"

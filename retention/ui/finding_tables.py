@@ -22,6 +22,18 @@ _TABLES = {
     ),
     "rankings": ("Each selector's ranking", "Ranked on all past students. The merit is in bits, χ² or accuracy."),
     "thresholds": ("The four measures at every threshold", ""),
+    "importance": ("Every predictor's importance", ""),
+    "groups": ("Each group's importance", ""),
+    "measures": ("Every predictor by every measure", ""),
+    "by_level": ("Every group's loss of AUC", ""),
+    "top_tens": ("The top tens as a table", ""),
+    "densities": ("The densities as a table", ""),
+    "levels": ("The rates by level as a table", ""),
+    "tree": ("The tree as a table", ""),
+    "rules": ("The rules as a table", "A rate is of leaving, whichever way the rule points."),
+    "ranges": ("Every range", "A rate is of leaving, whichever way the range points."),
+    "hypotheses": ("The tests as a table", ""),
+    "clusters": ("The clusters as a table", ""),
 }
 _HEADERS = MEASURES | {"median_pd": "Median PD", "median_pf": "Median PF", "adjusted_p": "Adjusted p", "p": "p"}
 _REPEATED_IN_NAME = ["learner", "data", "outcome", "trained_on"]
@@ -32,12 +44,13 @@ def show_tables(finding: Finding, key: str, label: Callable[[str], str]) -> None
         if name not in _TABLES or table.empty:
             continue
         title, about = _TABLES[name]
+        table = table.drop(columns=["sentence", "conditions", *["predictors"] * ("rule" in table)], errors="ignore")
         with st.expander(title):
             if about:
                 st.caption(about)
             shown = table.drop(columns=_REPEATED_IN_NAME, errors="ignore") if "name" in table else table
             st.dataframe(_readable(shown, label), hide_index=True, placeholder="-")
-            download("Download this table", table.copy, f"{name}.csv", f"{key} {name}")
+            download("Download this table", table.copy, f"{name}.csv", f"download {key} {name}")
 
 
 def _readable(table: pd.DataFrame, label: Callable[[str], str]) -> pd.DataFrame:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from retention.findings import Finding
-from retention.ui import comparison_report
+from retention.ui import comparison_report, driver_report
 from retention.ui.display import points, say
 from retention.ui.finding_tables import show_tables
 
-_REPORTS = comparison_report.REPORTS
+_REPORTS = comparison_report.REPORTS | driver_report.REPORTS
 
 
 def show_finding(

@@ -16,6 +16,7 @@ _PAGES = {
     "threshold": "tune",
     "students": "group",
     "compare": "compare_arrows",
+    "drivers": "insights",
     "clusters": "scatter_plot",
 }
 

@@ -6,7 +6,10 @@ import streamlit as st
 from retention.models.model import RISK
 from retention.models.reasons import in_words
 from retention.tables.students import identities, row_hashes
+from retention.ui import session
+from retention.ui.display import notice
 from retention.workflows.advising import student_list
+from retention.workflows.drivers import students_matching
 from retention.workflows.scoring import Scores
 
 _MOST_SHOWN = 1000
@@ -17,10 +20,16 @@ def filter_students(scores: Scores) -> pd.Index:
     schema, rows = scores.schema, scores.rows
     roles = {"Advisor": schema.advisor, "Campus": schema.campus, "Cohort": schema.cohort}
     filters = {label: name for label, name in roles.items() if name and rows[name].nunique() > 1}
+    if rule := st.session_state.get(key := f"student rule {session.project()}"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(f"Showing everyone who matches a rule, flagged or not. Among past students, {rule['sentence']}")
+            st.button("Clear the rule", on_click=lambda: st.session_state.pop(key, None))
     slots = st.columns([3, 2, *[2] * len(filters)], vertical_alignment="bottom")
     search = slots[0].text_input("Search", placeholder="An ID or a name" if schema.id else "A row number").strip()
-    everyone = slots[1].selectbox("Show", ["Flagged", "Everyone"], disabled=bool(search)) == "Everyone"
+    everyone = slots[1].selectbox("Show", ["Flagged", "Everyone"], disabled=bool(search or rule)) == "Everyone"
     wanted = scores.flagged | everyone
+    if rule:
+        wanted = pd.Series(rows.index.isin(students_matching(scores, rule["conditions"])), index=rows.index)
     if search:  # A search looks among all students, so that "not found" never means "not flagged".
         texts = [name for name, column in schema.columns.items() if column.kind == "text"]
         columns = pd.concat([identities(rows, schema).astype("str"), rows[texts]], axis=1)

@@ -1,6 +1,7 @@
 """The analyses that the command line and the library both offer, with plain values for results."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from retention.comparison.request import Request
 from retention.errors import InputError
@@ -8,9 +9,10 @@ from retention.findings import Finding
 from retention.models.recipe import Recipe
 from retention.models.validation import Progress
 from retention.wording import duration
-from retention.workflows.commands import Inputs, Result
+from retention.workflows.commands import Inputs, Result, ready
 from retention.workflows.comparing import plan_comparison, run_comparison
 from retention.workflows.datasets import find_dataset
+from retention.workflows.drivers import MAIN, PARTS, Part, driver_version, find_part, main_findings, usual_column
 from retention.workflows.importing import same_data, store_dataset
 from retention.workflows.projects import Actor, check_takes_data
 from retention.workflows.training import train_versions
@@ -58,7 +60,34 @@ def compare(
     return about | result
 
 
+def drivers(
+    actor: Actor,
+    project: str,
+    parts: Sequence[str] = (),
+    by: str = "",
+    protected: bool = False,
+    progress: Progress = lambda *_: None,
+) -> Result:
+    """The main parts, and any others that are named. With "all", those that the data cannot bear become notes."""
+    ready(actor, project)
+    version, findings, notes = driver_version(actor, project), [], []
+    names = dict.fromkeys(PARTS if "all" in parts else [*MAIN, *parts, *["for-whom"] * bool(by)])
+    for part in [Part(name, protected, by or usual_column(version)) for name in names]:
+        try:
+            findings += find_part(actor, project, version, part, progress)
+        except InputError as error:
+            if "all" not in parts or (by and part.name == "for-whom"):
+                raise
+            notes.append(f"Skipped {part.name}. {error}")
+    result = plain(findings, notes)
+    tables = {name: rows for finding in result["findings"] for name, rows in finding["tables"].items()}
+    main = [headline.sentence for headline in main_findings(actor, project, version, protected)]
+    return result | {"main_findings": main} | {name: tables[name] for name in ("importance", "rules", "ranges")}
+
+
 def plain(findings: Sequence[Finding], notes: Sequence[str] = ()) -> Result:
+    """Without the points of the charts of single students."""
+    findings = [replace(each, tables={n: t for n, t in each.tables.items() if n != "points"}) for each in findings]
     return {
         "verdict": findings[0].verdict,
         "findings": [finding.as_dict() for finding in findings],

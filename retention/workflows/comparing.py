@@ -12,6 +12,7 @@ from retention.comparison.trials import Trial, estimate_seconds
 from retention.decisions.policy import DEFAULT_POLICY
 from retention.errors import InputError
 from retention.findings import Finding
+from retention.insights.presets import sequels
 from retention.models.recipe import Recipe
 from retention.models.validation import Progress
 from retention.store import database
@@ -102,15 +103,16 @@ def run_comparison(
     scheduler = scheduler or os.environ.get("RETENTION_DASK_SCHEDULER", "")
     several = len({subject.name for subject, _ in comparison.parts}) > 1
     with resumed(comparison.trials, lambda share, message: progress(0.9 * share, message), scheduler) as scores:
-        progress(0.9, "Measuring")
         findings: list[Finding] = []
-        for subject, plan in comparison.parts:
+        for place, (subject, plan) in enumerate(comparison.parts):
+            progress(0.9 + 0.1 * place / len(comparison.parts), "Measuring")
             found = plan.conclude(scores)
-            title = f"{found.title} {subject.name}" if several and found.kind != "transfer" else found.title
+            notes = [*comparison.notes * (not findings), *plan.notes, *failures(plan.trials, scores)]
             # A preset's winner is of its own rows and outcome, and so is no model for the project.
             facts = {name: fact for name, fact in found.facts.items() if name != "winner" or not comparison.preset}
-            notes = [*comparison.notes * (not findings), *plan.notes, *failures(plan.trials, scores)]
-            findings.append(replace(found, title=title, notes=notes, facts=facts))
+            whose = f" ({subject.name})" if several and found.kind != "transfer" else ""
+            own = [replace(found, notes=notes, facts=facts), *sequels(comparison.preset, subject, found)]
+            findings += [replace(each, title=each.title + whose) for each in own]
         if record := comparison.dataset.record:
             about = {"project_id": record.project_id, "import_id": record.id, "topic": comparison.topic}
             with database.transaction() as connection:

@@ -15,11 +15,13 @@ from retention.store.database import Connection
 from retention.store.home import lock
 from retention.workflows.comparing import plan_comparison, run_comparison
 from retention.workflows.datasets import load_dataset
-from retention.workflows.jobs import CANCELLED, COMPARE, DONE, FAILED, NOUNS, QUEUED, RUNNING, TRAIN, end_job
+from retention.workflows.drivers import Part, find_part
+from retention.workflows.jobs import CANCELLED, COMPARE, DONE, DRIVERS, FAILED, NOUNS, QUEUED, RUNNING, TRAIN, end_job
 from retention.workflows.projects import Actor
 from retention.workflows.scoring import project_scores
 from retention.workflows.studies import OnCommit
 from retention.workflows.training import train_versions
+from retention.workflows.versions import Version
 
 
 def work(job_id: int) -> None:
@@ -71,7 +73,14 @@ def _compare(actor: Actor, project: str, settings: dict[str, Any], progress: Pro
     run_comparison(actor, plan_comparison(actor, project, dataset, request, settings["preset"]), progress, "", finish)
 
 
-_KINDS = {TRAIN: _train, COMPARE: _compare}
+def _drivers(actor: Actor, project: str, settings: dict[str, Any], progress: Progress, finish: OnCommit) -> None:
+    version = Version.of(database.get(records.models, settings["model_id"]))
+    find_part(actor, project, version, Part(**settings["part"]), progress)
+    with database.transaction() as connection:
+        finish(connection)
+
+
+_KINDS = {TRAIN: _train, COMPARE: _compare, DRIVERS: _drivers}
 
 
 def _exit_when_cancelled(job_id: int) -> None:

@@ -13,7 +13,7 @@ from retention.demo.college import HIDDEN, simulate_people
 from retention.ui.server import lifespan
 from tests.helpers import STATUS, train
 
-PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Clusters"]
+PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Compare", "Drivers", "Clusters"]
 
 
 def settle(page):
@@ -152,3 +152,16 @@ def test_it_does_not_start_on_another_address(monkeypatch):
     monkeypatch.setattr(st, "get_option", lambda _: "0.0.0.0")
     with pytest.raises(RuntimeError, match="no sign-in"):
         lifespan(None).__aenter__().send(None)
+
+
+def test_a_comparison_is_cancelled_and_resumed_and_its_winner_goes_into_use(page, college):
+    train(college, learner="one-r")
+    page.goto("/compare")
+    button(page, re.compile("^Compare$")).click()
+    expect(page.get_by_text(re.compile("^Fitted"))).to_be_visible()
+    button(page, "Cancel").click()
+    button(page, "Resume it").click()
+    button(page, "Put into use").click()
+    expect(page.get_by_text("Next: choose whom to flag")).to_be_visible()
+    expect(button(page, "Train a model")).to_be_visible()
+    assert retention.score().attrs["version"] == 2

@@ -14,7 +14,7 @@ from scipy.special import logit
 
 from retention.models.estimators.base import TwoClasses, marked
 from retention.models.estimators.conditional_growth import grow
-from retention.models.estimators.nodes import MOST_LEVELS, NODE, leaf_sums
+from retention.models.estimators.nodes import MOST_LEVELS, NODE, joined, leaf_sums
 
 
 class _Conditional(TwoClasses):
@@ -31,8 +31,7 @@ class _Conditional(TwoClasses):
         return partial(data, min_split=self.min_split, min_leaf=self.min_leaf)
 
     def _keep(self, trees: list[np.ndarray]) -> Self:
-        sizes = [len(tree) for tree in trees]
-        self.nodes_, self.roots_ = np.concatenate(trees, dtype=NODE), np.cumsum(sizes) - sizes
+        self.nodes_, self.roots_ = joined(trees)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -1,0 +1,83 @@
+"""What matters, by the model's held-out SHAP values."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from retention.comparison.subjects import Subject
+from retention.findings import Finding
+from retention.models.reasons import in_words
+from retention.models.validation import shares
+from retention.tables.strength import bins, rates
+from retention.wording import listed
+
+NO_SIGNAL = "The model is no better than chance, so what it leans on is only noise."
+_MOST_CHARTED, _MOST_POINTS = 20, 500
+_CORRELATED = 0.7
+
+
+def shap_importance(subject: Subject, shap: pd.DataFrame, folds: np.ndarray, beats_chance: bool) -> Finding:
+    """`shap` holds all the past students, or a random sample."""
+    schema, frame = subject.roll.schema, subject.sample.frame
+    by_group = pd.DataFrame({group: shap[names].sum(axis=1) for group, names in subject.groups().items()})
+    importance, groups = _with_spread(shap, folds, "predictor"), _with_spread(by_group, folds, "group")
+    importance.insert(1, "group", [schema.columns[name].group for name in importance["predictor"]])
+    leading = importance["predictor"].head(_MOST_CHARTED).tolist()
+    students = shap.index[np.random.default_rng(0).permutation(len(shap))[:_MOST_POINTS]]
+    points = pd.concat([_points(frame.loc[students, name], shap.loc[students, name], subject) for name in leading])
+    first, share = importance.loc[0, ["predictor", "share"]]
+    verdict = f"{schema.label(first)} goes most with leaving: it has {share:.0%} of the model's influence."
+    method = (
+        f"Each predictor's share of the mean absolute SHAP value, over {len(shap):,} past students who were each "
+        "explained by a fit that had not seen them. Whiskers run from the lowest fold to the highest."
+    )
+    tables = {"importance": importance, "groups": groups, "points": points}
+    notes = _shared_credit(subject, leading) if beats_chance else []
+    return Finding("shap", "What matters", verdict if beats_chance else NO_SIGNAL, method, tables, notes)
+
+
+def top_tens(sizes: dict[str, pd.Series], measure: str) -> Finding:
+    """From each predictor's importance at each site."""
+    tens = {site: own[own > 0].nlargest(10) for site, own in sizes.items()}
+    seen = pd.concat(tens.values()).index.value_counts()
+    rows = [
+        (site, rank, name, size / sizes[site].sum(), int(seen[name]))
+        for site, own in tens.items()
+        for rank, (name, size) in enumerate(own.items(), 1)
+    ]
+    table = pd.DataFrame(rows, columns=["level", "rank", "predictor", "share", "in_top_tens"])
+    verdict = (
+        f"{(seen == len(tens)).sum()} of the {len(seen)} predictors in any top ten are in all {len(tens)} of them."
+    )
+    return Finding("top tens", "Top tens", verdict, f"Ranked by {measure}.", {"top_tens": table})
+
+
+def _with_spread(shap: pd.DataFrame, folds: np.ndarray, name: str) -> pd.DataFrame:
+    sizes = shap.abs().groupby(folds).mean()
+    by_fold = sizes.div(sizes.sum(axis=1), axis=0).fillna(0)
+    table = pd.Series(shares(shap), name="share").to_frame()
+    table = table.assign(low=np.minimum(by_fold.min(), table["share"]), high=np.maximum(by_fold.max(), table["share"]))
+    return table.rename_axis(name).reset_index()
+
+
+def _points(values: pd.Series, shap: pd.Series, subject: Subject) -> pd.DataFrame:
+    numbers = np.nan if isinstance(values.dtype, pd.CategoricalDtype) else values
+    shown = in_words(values, subject.roll.schema)
+    return pd.DataFrame({"predictor": values.name, "value": numbers, "shown": shown, "shap": shap.round(4)})
+
+
+def _shared_credit(subject: Subject, names: list[str]) -> list[str]:
+    """By rank correlation. A category is ordered by its levels' rates of leaving."""
+    sample = subject.sample.part(slice(None, None, len(subject.roll.left) // 5000 + 1), names)
+    numbers = sample.frame.copy()
+    for name in numbers.select_dtypes("category"):
+        codes = bins(numbers[name])
+        numbers[name] = rates(codes, sample.left, codes.max() + 1)[codes]
+    correlation, label = numbers.rank().corr(min_periods=30).abs(), subject.roll.schema.label
+    pairs = [
+        f"{label(first)} with {label(second)} ({correlation.loc[first, second]:.2f})"
+        for first, second in combinations(names, 2)
+        if correlation.loc[first, second] >= _CORRELATED
+    ]
+    return [f"Correlated predictors share the credit, so read them together: {listed(pairs, 4)}."] if pairs else []

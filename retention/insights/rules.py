@@ -1,0 +1,168 @@
+"""Ranges and contrast rules. They are found in half of the students, and counted in the other half."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr, bdtrc
+
+from retention.comparison.significance import holm
+from retention.comparison.subjects import Subject
+from retention.findings import Finding
+from retention.insights.conditions import Condition, as_shown, matching, merged
+from retention.insights.contrasts import Search, as_bits
+from retention.models.estimators.discretiser import mdl_cuts
+from retention.models.figures import rate_interval
+from retention.models.fitting import Sample
+from retention.wording import count
+
+_MOST_MINED = 50_000
+_MOST_RULES = 5  # In each direction.
+_LEVEL = 0.01
+_SAME = 0.6  # Two rules that share more of their students than this are one.
+_METHOD = (
+    "Found among {:,} past students, and counted among {:,} others who took no part in the search. Only those that "
+    "the others confirm are listed (p < 0.01 after Holm's correction). Intervals are 95%. They go with leaving, and "
+    "need not cause it."
+)
+Candidate = tuple[str, list[Condition]]  # Its direction, and its conditions.
+
+
+def find_rules(subject: Subject) -> Finding:
+    mined, tested = halves(subject.sample)
+    table = _confirmed(mine_rules(mined), subject, tested)
+    verdict = table["sentence"].iloc[0] if len(table) else "No rule holds up among students that it was not mined from."
+    return Finding("rules", "Rules", verdict, _METHOD.format(len(mined.left), len(tested.left)), {"rules": table})
+
+
+def find_ranges(subject: Subject) -> Finding:
+    mined, tested = halves(subject.sample)
+    candidates: list[Candidate] = []
+    for name, values in mined.frame.items():
+        bounds = [None, *_supervised_cuts(values, mined.left), None]
+        ranges = [Condition(name, *pair) for pair in pairwise(bounds) if pair != (None, None)]
+        for condition in (*ranges, *_levels(values, _fewest(mined)), Condition(name)):
+            outcomes = mined.left[condition.holds(values)]
+            if len(outcomes) >= _fewest(mined) and outcomes.mean() != mined.left.mean():
+                candidates.append(("left" if outcomes.mean() > mined.left.mean() else "stayed", [condition]))
+    table = _confirmed(candidates, subject, tested)
+    # By the end of the interval that is nearer the overall rate, so that a few lucky students do not lead.
+    table = table.iloc[np.argsort(np.where(table["towards"] == "left", -table["low"], table["high"]), kind="stable")]
+    groups = [subject.roll.schema.columns[names[0]].group for names in table["predictors"]]
+    verdict = table["sentence"].iloc[0] if len(table) else "No range of any predictor differs from the overall rate."
+    method = _METHOD.format(len(mined.left), len(tested.left))
+    return Finding("ranges", "Ranges", verdict, method, {"ranges": table.assign(group=groups)})
+
+
+def halves(sample: Sample) -> tuple[Sample, Sample]:
+    """Of a large table, fewer are mined and more are left to count."""
+    mined = sample.folds(0, max(2, -(-len(sample.left) // _MOST_MINED))) == 0
+    return sample.part(mined), sample.part(~mined)
+
+
+def mine_rules(sample: Sample) -> list[Candidate]:
+    """Each further rule is sought among the students whom the earlier ones leave out."""
+    conditions, bits, stayers = [], [], np.flatnonzero(~sample.left)
+    # Padding the leavers to whole words lets one count serve both classes.
+    words = -(-int(sample.left.sum()) // 64)
+    place = np.empty(len(sample.left), dtype=int)
+    place[sample.left], place[stayers] = np.arange(sample.left.sum()), 64 * words + np.arange(len(stayers))
+    order, real = np.zeros(64 * words + len(stayers), dtype=int), np.zeros(64 * words + len(stayers), dtype=bool)
+    order[place], real[place] = np.arange(len(place)), True
+    for _, values in sample.frame.items():
+        arranged, own = values.iloc[order], list(_conditions(values, sample.left, _fewest(sample)))
+        conditions += own
+        bits.append(as_bits(np.array([each.holds(arranged) for each in own], dtype=bool).reshape(-1, len(order))))
+    found: list[Candidate] = []
+    for towards, targets in (("left", slice(words)), ("stayed", slice(words, None))):
+        whole = search = Search(np.vstack(bits), targets, as_bits(real), _fewest(sample))
+        rng, kept = np.random.default_rng(0), list[np.ndarray]()
+        for _ in range(_MOST_RULES):
+            if not (rule := search.best(rng)):
+                break
+            search = replace(search, among=search.among & ~search.cover(rule))
+            cover = whole.cover(rule := whole.pruned(rule))
+            if rule and all(whole.tally(cover & other)[0] <= _SAME * whole.tally(cover | other)[0] for other in kept):
+                kept.append(cover)
+                found.append((towards, merged([conditions[place] for place in rule])))
+    return found
+
+
+def _fewest(sample: Sample) -> int:
+    return max(20, len(sample.left) // 100)
+
+
+def _supervised_cuts(values: pd.Series, left: np.ndarray) -> list[float]:
+    """Each is moved down to a value that occurs, which reads better than a midpoint."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return []
+    numbers = values.to_numpy()
+    return as_shown(np.array([numbers[numbers <= cut].max() for cut in mdl_cuts(numbers, left)]))
+
+
+def _levels(values: pd.Series, fewest: int) -> list[Condition]:
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return []
+    return [
+        Condition(str(values.name), levels=(level,)) for level, size in values.value_counts().items() if size >= fewest
+    ]
+
+
+def _conditions(values: pd.Series, left: np.ndarray, fewest: int) -> Iterator[Condition]:
+    name, levels, known = str(values.name), _levels(values, fewest), values.dropna()
+    yield from levels
+    if len(levels) > 2:
+        yield from (replace(level, other=True) for level in levels)
+    if len(values) - len(known) >= fewest:
+        yield Condition(name)
+    if len(known) and not isinstance(values.dtype, pd.CategoricalDtype):
+        # A range that matters only beside another can be missed by a supervised cut, so there are tenths too.
+        tenths = as_shown(np.quantile(known.to_numpy(), np.linspace(0, 0.9, 10), method="lower"))
+        for cut in sorted({*tenths, *_supervised_cuts(values, left)}):
+            yield from (Condition(name, at_most=cut), Condition(name, above=cut))
+
+
+def _confirmed(candidates: Sequence[Candidate], subject: Subject, tested: Sample) -> pd.DataFrame:
+    overall, rows, p_values = float(tested.left.mean()), [], []
+    for towards, conditions in candidates:
+        outcomes = tested.left[matching(conditions, tested.frame)]
+        if len(outcomes) < 10:
+            continue
+        left, size, words = (
+            int(outcomes.sum()),
+            len(outcomes),
+            " and ".join(c.words(subject.roll.schema) for c in conditions),
+        )
+        p_values.append(bdtrc(left - 1, size, overall) if towards == "left" else bdtr(left, size, overall))
+        low, high = rate_interval(np.array(left / size), np.array(size))
+        sentence = f"{words}: {left / size:.0%} left, against {overall:.0%} overall ({count(size, 'student')})."
+        names = list(dict.fromkeys(condition.predictor for condition in conditions))
+        rows.append(
+            (
+                words,
+                towards,
+                left / size,
+                float(low),
+                float(high),
+                size,
+                overall,
+                sentence,
+                names,
+                [*map(asdict, conditions)],
+            )
+        )
+    columns = [
+        "rule",
+        "towards",
+        "rate",
+        "low",
+        "high",
+        "support",
+        "overall_rate",
+        "sentence",
+        "predictors",
+        "conditions",
+    ]
+    return pd.DataFrame(rows, columns=columns)[holm(p_values) < _LEVEL].reset_index(drop=True)
