@@ -91,7 +91,7 @@ def mine_rules(sample: Sample) -> list[Candidate]:
 
 
 def _fewest(sample: Sample) -> int:
-    return max(20, len(sample.left) // 100)
+    return max(20, len(sample.left) // 500)
 
 
 def _supervised_cuts(values: pd.Series, left: np.ndarray) -> list[float]:

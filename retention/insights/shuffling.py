@@ -38,25 +38,25 @@ def held_out_losses(
     rows = np.sort(np.concatenate(shares))
     left, folds, level = sample.left[rows], folds[rows], level[rows]
     parts = {fold: np.flatnonzero(folds == fold) for fold in np.unique(folds)}
-    scorers = {
-        fold: _scorer(model.fits[fold], model.calibrations[fold], sample.frame.iloc[rows[own]], groups)
+    making = [
+        partial(_scorer, model.fits[fold], model.calibrations[fold], sample.frame.iloc[rows[own]], groups)
         for fold, own in parts.items()
-    }
-
-    def once(seed: int) -> np.ndarray:
-        """Each student's placement as they are, and then with each group shuffled."""
-        risks, rng = np.empty((1 + len(groups), len(rows))), np.random.default_rng(seed)
-        for fold, own in parts.items():
-            risks[:, own] = scorers[fold](_donors(level[own], rng)).T
-        for own in (np.flatnonzero(level == each) for each in range(len(shares))):
-            for risk in risks:
-                risk[own] = placements(left[own], risk[own])
-        return risks
-
-    total = np.zeros((len(groups), len(rows)))
-    for done, placed in enumerate(side_by_side([partial(once, seed) for seed in range(repeats)]), 1):
-        total += (placed[0] - placed[1:]) / repeats
-        progress(done / repeats, "Shuffling")
+    ]
+    scorers, total = list(side_by_side(making)), np.zeros((len(groups), len(rows)))
+    draws = [np.random.default_rng(seed) for seed in range(repeats)]
+    tasks = [
+        partial(scorer, _donors(level[own], rng))
+        for rng in draws
+        for scorer, own in zip(scorers, parts.values(), strict=True)
+    ]
+    risks = np.empty((1 + len(groups), len(rows)))
+    for done, (found, own) in enumerate(zip(side_by_side(tasks), [*parts.values()] * repeats, strict=True), 1):
+        risks[:, own] = found.T
+        if done % len(parts) == 0:
+            for own in (np.flatnonzero(level == each) for each in range(len(shares))):
+                placed = np.array([placements(left[own], risk[own]) for risk in risks])
+                total[:, own] += (placed[0] - placed[1:]) / repeats
+        progress(done / len(tasks), "Shuffling")
     sides = [(total[:, (level == each) & left], total[:, (level == each) & ~left]) for each in range(len(shares))]
     errors = [np.sqrt(sum(side.var(axis=1, ddof=1) / side.shape[1] for side in both)) for both in sides]
     return np.array([leavers.mean(axis=1) for leavers, _ in sides]), np.array(errors)

@@ -159,12 +159,13 @@ def _levels(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def _keys(values: pd.Series) -> np.ndarray:
     """The folded levels, and last the gap, which is a level like any other."""
-    return np.array([*map(fold, values.cat.categories), ""])
+    return np.array([*map(fold, values.array.categories.tolist()), ""])
 
 
 def _codes(values: pd.Series, levels: np.ndarray) -> np.ndarray:
     """Places in `levels`; -1 for a level never seen."""
-    return pd.Index(levels).get_indexer(_keys(values))[values.cat.codes.to_numpy()]
+    place = {level: place for place, level in enumerate(levels.tolist())}
+    return np.array([place.get(key, -1) for key in _keys(values).tolist()])[values.array.codes]
 
 
 def _rates(codes: np.ndarray, left: np.ndarray, size: int) -> np.ndarray:

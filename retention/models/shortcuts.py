@@ -35,11 +35,11 @@ def rescoring(score: Callable[[np.ndarray], np.ndarray]) -> Mover:
 
 
 def linear(model: Any, weights: list[float]) -> Mover:
-    return _terms(lambda matrix: matrix * np.ravel(model.coef_).astype(float))
+    return _terms(lambda matrix: matrix, np.ravel(model.coef_), slice(None))
 
 
 def splines(model: Any, weights: list[float]) -> Mover:
-    return _terms(lambda matrix: weights[0] * model.shap_values(matrix)[1])
+    return _terms(model.basis, weights[0] * model.coef_, model.column_)
 
 
 def boosted_trees(model: Any, weights: list[float]) -> Mover:
@@ -72,18 +72,21 @@ def conditional_forest(model: Any, weights: list[float]) -> Mover:
     return _trees(model.nodes_, model.roots_, 1 / len(model.roots_))
 
 
-def _terms(terms: Callable[[np.ndarray], np.ndarray]) -> Mover:
-    """For a sum of one term for each column."""
-    return lambda change: (
-        (terms(change.changed) - terms(change.matrix)) @ (change.group_of[:, None] == np.arange(change.groups))
-    )
+def _terms(basis: Callable[[np.ndarray], np.ndarray], slopes: np.ndarray, columns: np.ndarray | slice) -> Mover:
+    """For a sum of terms, each of one column."""
+
+    def moves(change: Change) -> np.ndarray:
+        to_groups = (change.group_of[columns, None] == np.arange(change.groups)) * slopes[:, None]
+        return (basis(change.changed) - basis(change.matrix)) @ to_groups.astype(np.float32)
+
+    return moves
 
 
 def _trees(nodes: np.ndarray, roots: np.ndarray, weight: float) -> Mover:
     from retention.models.estimators.nodes import NODE, leaf_changes
 
     def moves(change: Change) -> np.ndarray:
-        matrix, changed = (np.array(each, dtype=np.float32, order="C") for each in change[:2])
+        matrix, changed = (np.require(each, np.float32, "CW") for each in change[:2])
         return weight * leaf_changes(nodes.astype(NODE, copy=False), roots, matrix, changed, *change[2:])
 
     return moves

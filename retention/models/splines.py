@@ -36,7 +36,7 @@ class SplineLogistic(TwoClasses):
         self.column_ = np.array([ramp[0] for ramp in ramps])
         self.low_, self.high_, self.scale_ = np.array([ramp[1:] for ramp in ramps], dtype=np.float32).T
         self.centre_ = np.zeros(len(ramps), dtype=np.float32)
-        basis = self._basis(X)
+        basis = self.basis(X)
         self.centre_ = basis.mean(axis=0, dtype=np.float64).astype(np.float32)
         basis -= self.centre_
         solver = "newton-cholesky" if basis.size * basis.shape[1] < 2e9 else "lbfgs"
@@ -45,7 +45,7 @@ class SplineLogistic(TwoClasses):
         self.coef_, self.intercept_ = fitted.coef_[0].astype(float), float(fitted.intercept_[0])
         return self
 
-    def _basis(self, X: np.ndarray) -> np.ndarray:
+    def basis(self, X: np.ndarray) -> np.ndarray:
         basis = X[:, self.column_].astype(np.float32, copy=False)
         basis.clip(self.low_, self.high_, out=basis)
         basis -= self.low_
@@ -54,9 +54,9 @@ class SplineLogistic(TwoClasses):
         return basis
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return self._basis(X) @ self.coef_ + self.intercept_
+        return self.basis(X) @ self.coef_ + self.intercept_
 
     def shap_values(self, X: np.ndarray) -> tuple[float, np.ndarray]:
         """The model is a sum over columns, so a column's SHAP value is its own term less that term's mean."""
         to_columns = (self.column_[:, None] == np.arange(self.n_features_in_)) * self.coef_[:, None]
-        return self.intercept_, self._basis(X) @ to_columns
+        return self.intercept_, self.basis(X) @ to_columns

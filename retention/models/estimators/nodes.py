@@ -19,6 +19,7 @@ NODE = np.dtype(
     align=True,
 )
 MOST_LEVELS = 63
+_BLOCK = 256  # Rows, so that both they and a tree stay in the processor's cache.
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -58,37 +59,51 @@ def leaf_changes(
     """How each row's sum moves when the columns of one group at a time take their `changed` values.
 
     A path tests few columns, so a tree is walked again only from where a changed value first turns the other way.
+    Many walks advance a step at a time, with no branch on a row's values, which the processor could not foresee.
     """
-    changes, last_seen, walk = np.zeros((len(X), groups)), np.full(groups, -1), 0
-    for start in range(0, len(X), 256):  # So that both the rows and the tree stay in the processor's cache.
+    changes, forked, stamp = np.zeros((len(X), groups + 1)), np.zeros((_BLOCK, groups + 1), dtype=np.int64), 0
+    size = _BLOCK * (groups + 1) + 1
+    walks, forks, ends = np.empty((_BLOCK, 2), dtype=np.uint32), np.empty((size, 3), dtype=np.uint32), np.empty(_BLOCK)
+    group_of = np.where(group_of < 0, groups, group_of).astype(np.uint32)  # Unsigned places are the quickest.
+    for start in range(0, len(X), _BLOCK):
+        block, others, moved = X[start:], changed[start:], changes[start:]
         for root in roots:
-            ends = leaves(nodes, root, X[start : start + 256])
-            for row in range(start, start + len(ends)):
-                at = root
-                walk += 1
-                while nodes[at]["column"] >= 0:
+            active, count = min(_BLOCK, len(X) - start), 0
+            stamp += 1
+            walks[:, 0], walks[:, 1] = np.arange(_BLOCK), root
+            while active:
+                going = 0
+                for place in range(active):
+                    row, at = walks[place, 0], walks[place, 1]
                     node = nodes[at]
-                    left, group = goes_left(node, X[row, node["column"]]), group_of[node["column"]]
-                    if (
-                        group >= 0
-                        and left != goes_left(node, changed[row, node["column"]])
-                        and last_seen[group] != walk
-                    ):
-                        last_seen[group] = walk
-                        other = _walk(nodes, at + node["left"] + left, X[row], changed[row], group_of, group)
-                        changes[row, group] += nodes[other]["value"] - nodes[ends[row - start]]["value"]
-                    at += node["left"] + 1 - left
-    return changes
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _walk(nodes: np.ndarray, at: int, row: np.ndarray, changed: np.ndarray, group_of: np.ndarray, group: int) -> int:
-    while nodes[at]["column"] >= 0:
-        column = nodes[at]["column"]
-        at += (
-            nodes[at]["left"] + 1 - goes_left(nodes[at], changed[column] if group_of[column] == group else row[column])
-        )
-    return at
+                    if node["column"] < 0:
+                        ends[row] = node["value"]
+                        continue
+                    column = np.uint32(node["column"])
+                    group = group_of[column]
+                    left = goes_left(node, block[row, column])
+                    turns = (left != goes_left(node, others[row, column])) & (forked[row, group] != stamp)
+                    forked[row, group] = max(forked[row, group], stamp * turns)
+                    forks[count, 0], forks[count, 1], forks[count, 2] = row, at + node["left"] + left, group
+                    walks[going, 0], walks[going, 1] = row, at + node["left"] + 1 - left
+                    count += turns
+                    going += 1
+                active = going
+            while count:
+                going = 0
+                for place in range(count):
+                    row, at, group = forks[place, 0], forks[place, 1], forks[place, 2]
+                    node = nodes[at]
+                    if node["column"] < 0:
+                        moved[row, group] += node["value"] - ends[row]
+                        continue
+                    column = np.uint32(node["column"])
+                    own, other = block[row, column], others[row, column]
+                    step = node["left"] + 1 - goes_left(node, other if group_of[column] == group else own)
+                    forks[going, 0], forks[going, 1], forks[going, 2] = row, at + step, group
+                    going += 1
+                count = going
+    return changes[:, :groups]
 
 
 def joined(trees: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
