@@ -6,7 +6,7 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/retention
 
-test: .venv/installed
+test: .venv/installed .venv/oidc/installed
 	$(BIN)/pytest -n 2
 
 lint: .venv/installed
@@ -22,4 +22,10 @@ benchmarks: .venv/installed
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -e ".[test,lint]"
+	touch $@
+
+# The sign-in tests' provider needs an older Authlib than Retention is tested with.
+.venv/oidc/installed: | .venv/installed
+	$(PYTHON) -m venv .venv/oidc
+	.venv/oidc/bin/pip install oidc-provider-mock "authlib<1.10"
 	touch $@

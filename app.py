@@ -3,7 +3,7 @@
 import streamlit as st
 
 from retention.ui.navigation import show_page
-from retention.ui.server import MIDDLEWARE, lifespan
+from retention.ui.server import MIDDLEWARE, lifespan, own_secrets
 
 
 def main() -> None:
@@ -11,4 +11,4 @@ def main() -> None:
 
 
 # With a function for its entry point, Streamlit never runs a file in pages/ by itself.
-app = st.App(main, lifespan=lifespan, middleware=MIDDLEWARE)
+app = st.App(main, secrets=own_secrets() or None, lifespan=lifespan, middleware=MIDDLEWARE)

@@ -8,7 +8,7 @@ import retention
 from benchmarks.peers import DATA, MIDFIELD, PEERS, UCI, held_out, midfield_task, uci_task
 from retention.models.model import FOLD
 from retention.tables.schema import Choices
-from retention.workflows.projects import LOCAL_USER
+from retention.workflows.access import LOCAL_USER
 from retention.workflows.versions import list_versions
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from retention.demo.college import CHOICES, simulate_college
 from retention.tables.reading import open_file, read_table
+from retention.workflows.access import LOCAL_USER
 from retention.workflows.importing import stage_history, store_dataset
-from retention.workflows.projects import LOCAL_USER
 
 
 def run() -> None:

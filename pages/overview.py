@@ -8,7 +8,7 @@ from retention.ui.display import day, points, say
 from retention.wording import count
 from retention.workflows.projects import DEMO
 from retention.workflows.scoring import published
-from retention.workflows.thresholds import gather_evidence
+from retention.workflows.thresholds import gather_evidence, needs_review
 
 scores = session.scores()
 figures, students, flagged = scores.version.figures, len(scores.rows), int(scores.flagged.sum())
@@ -49,6 +49,8 @@ points(
 )
 
 st.subheader("Next step", anchor=False)
+if needs_review(session.actor(), session.project(), scores):
+    session.link("threshold", "Review the line, since the model has changed")
 if not publication:
     session.link("threshold", "Choose how many students to flag, and publish that line")
 if scores.current:

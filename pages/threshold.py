@@ -6,10 +6,21 @@ import streamlit as st
 from retention.decisions.policy import Policy, policy_for_costs, policy_for_reach
 from retention.decisions.threshold import MEASURES
 from retention.ui import session
-from retention.ui.display import day, download, say
+from retention.ui.display import day, notice, say
+from retention.ui.downloads import download
+from retention.ui.line_effects import show_fairness, show_load
 from retention.ui.slider import threshold_explorer
+from retention.workflows.access import MANAGING, may
 from retention.workflows.scoring import published
-from retention.workflows.thresholds import gather_evidence, publish
+from retention.workflows.thresholds import (
+    REVIEW,
+    fairness_at,
+    gather_evidence,
+    load_at,
+    needs_review,
+    publications,
+    publish,
+)
 
 actor, project, scores = session.actor(), session.project(), session.scores()
 evidence = gather_evidence(scores)
@@ -25,26 +36,34 @@ draft, release_id = st.session_state.get(draft_key, (scores.policy, None))
 threshold_explorer(evidence, f"{project} {scores.version.number} {scores.data_date}", draft, release_id, set_draft)
 say(scores.version.figures.method, "aside")
 
-status, action = st.container(border=True).columns([3, 1], vertical_alignment="center")
-with status:
-    since = f"published on {day(publication.created_at)}" if publication else "the default until a line is published"
-    say(
-        f"The line that advisors see is {scores.policy}, {since}."
-        + (f" You are trying {draft}." if draft != scores.policy else "")
-    )
-if action.button(
-    "Publish this line", type="primary", width="stretch", disabled=bool(publication) and draft == scores.policy
-):
-    publish(actor, project, draft)
-    st.session_state.pop(draft_key, None)
-    session.announce(f"Published. The line that advisors see is now {draft}.")
+trying = draft is not scores.policy
+with st.container(border=True):
+    since = "the default until a line is published"
+    if publication:
+        since = f"published by {publication.created_by} on {day(publication.created_at)}"
+    say(f"The line that advisors see is {scores.policy}, {since}." + f" You are trying {draft}." * trying)
+    if stale := needs_review(actor, project, scores):
+        notice(REVIEW, "warning")
+    if may(actor, MANAGING):
+        why, action = st.columns([3, 1], vertical_alignment="bottom")
+        reason = why.text_input("Why this line?", placeholder="For the record and the model card", max_chars=500)
+        if action.button(
+            "Publish this line", type="primary", width="stretch", disabled=bool(publication) and not (trying or stale)
+        ):
+            publish(actor, project, draft, reason)
+            st.session_state.pop(draft_key, None)
+            session.announce(f"Published. The line that advisors see is now {draft}.")
+    else:
+        say("Only an administrator can publish a line.", "aside")
 
 st.subheader("Other ways to set the line", anchor=False)
 by_capacity, by_share, by_reach, by_cost = st.tabs(["Capacity", "Share of students", "Leavers to reach", "Costs"])
 with by_capacity.form("capacity", border=False):
     places = st.number_input("How many students can your team contact?", 0, value=100, step=10, width=340)
+    about = "If not, each new list has this many students who have not been contacted yet."
+    used_up = st.checkbox("Students already contacted use up places", scores.policy.contacts_use_places, help=about)
     if st.form_submit_button("Try this capacity"):
-        set_draft(Policy("capacity", places))
+        set_draft(Policy("capacity", places, used_up))
         st.rerun()
 with by_share.form("share", border=False):
     top = st.number_input("Percentage of students to flag", 0.0, 100.0, 15.0, 1.0, "%.1f", width=340)
@@ -66,6 +85,15 @@ with by_cost.form("costs", border=False):
         set_draft(policy_for_costs(contact, missed))
         st.rerun()
 
+st.subheader("Is this line fair?", anchor=False)
+show_fairness(fairness_at(actor, project, scores, evidence, draft), scores.schema)
+if scores.current and scores.schema.advisor:
+    st.subheader("Each advisor's load", anchor=False)
+    show_load(load_at(scores, evidence, draft))
+
+if publication:
+    with st.expander("Every line published"):
+        st.dataframe(publications(actor, project).rename(columns=str.capitalize), hide_index=True)
 with st.expander("The four measures at every threshold"):
     st.caption("The equilibrium is where the three precisions cross. It is a landmark, not a recommendation.")
     table = pd.DataFrame([line.as_dict() for line in evidence.sweep()[::10]]).drop(columns=["sentence", "base_rate"])

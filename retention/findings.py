@@ -18,10 +18,7 @@ class Finding:
     facts: dict[str, Any] = field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
-        tables = {
-            name: json.loads(table.to_json(orient="records", double_precision=12))
-            for name, table in self.tables.items()
-        }
+        tables = {name: plain_rows(table) for name, table in self.tables.items()}
         return vars(self) | {"tables": tables}
 
     @classmethod
@@ -31,3 +28,8 @@ class Finding:
             return table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
 
         return replace(cls(**stored), tables={name: frame(rows) for name, rows in stored["tables"].items()})
+
+
+def plain_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """As JSON holds them, with None for a gap."""
+    return json.loads(table.to_json(orient="records", double_precision=15))

@@ -17,7 +17,7 @@ from retention.tables.reading import frame_table, open_file, read_table
 from retention.tables.schema import load_choices
 from retention.tables.table import Table
 from retention.workflows import analyses, commands
-from retention.workflows.projects import LOCAL_USER
+from retention.workflows.access import LOCAL_USER
 
 Data: TypeAlias = pd.DataFrame | str | Path
 
@@ -97,10 +97,12 @@ def threshold(
     reach: float | None = None,
     costs: tuple[float, float] | None = None,
     publish: bool = False,
+    why: str = "",
+    fresh_places: bool = False,
 ) -> commands.Result:
     """Held-out results at a line."""
     ways = {"risk": risk, "top": top, "capacity": capacity, "reach": reach, "costs": costs}
-    return commands.threshold(LOCAL_USER, project, ways, publish)
+    return commands.threshold(LOCAL_USER, project, ways, publish, why, fresh_places)
 
 
 def drivers(
@@ -108,6 +110,11 @@ def drivers(
 ) -> commands.Result:
     """What goes with leaving, by the model in use."""
     return analyses.drivers(LOCAL_USER, project, parts, by, protected)
+
+
+def outcomes(*, project: str = "default") -> commands.Result:
+    """Earlier scores beside what happened, and drift."""
+    return analyses.outcomes(LOCAL_USER, project)
 
 
 def clusters(

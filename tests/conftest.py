@@ -10,6 +10,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("RETENTION_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("RETENTION_DATABASE_URL", raising=False)
     return tmp_path / "home"
 
 

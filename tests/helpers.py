@@ -1,14 +1,18 @@
 import os
+import re
+import socket
+from html import unescape
 from pathlib import Path
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import retention
 from retention.demo.college import CHOICES
 from retention.tables.reading import frame_table, read_table
 from retention.tables.table import Source
+from retention.workflows.access import LOCAL_USER
 from retention.workflows.importing import stage_history
-from retention.workflows.projects import LOCAL_USER
 
 ROOT = Path(__file__).parent.parent
 STATUS = "Second-year status"
@@ -36,3 +40,36 @@ def stage(frame, **choices):
 def train(frame, **options):
     """With the quickest learner, unless another is named."""
     return retention.train(frame, **{"learner": "logistic", **CHOICES, **options})
+
+
+def needed(found, name):
+    """With REQUIRE_PROGRAMS set, a missing program fails its tests instead of skipping them."""
+    return found or (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def open_page(name, actor=ME[0]):
+    """The frame is left to the browser tests, since AppTest cannot follow an entry point that is a function."""
+    page = AppTest.from_string(
+        f"import runpy, unittest.mock as mock\n"
+        f"with mock.patch('streamlit.page_link', lambda page, label, icon: __import__('streamlit').text(label)):\n"
+        f"    runpy.run_path({str(ROOT / 'pages' / f'{name}.py')!r})",
+        default_timeout=60,
+    )
+    page.session_state["actor"], page.session_state["project"] = actor, "default"
+    return ran(page)
+
+
+def ran(page):
+    page = page.run()
+    assert not page.exception
+    return page
+
+
+def text(page):
+    return unescape(re.sub(r"<[^>]+>", " ", " ".join(element.proto.body for element in page.get("html"))))

@@ -1,38 +1,14 @@
 import re
 from dataclasses import replace
-from html import unescape
 
 import numpy as np
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import retention
 from retention.comparison.request import QUESTIONS
 from retention.models.learners import LEARNERS
 from retention.workflows.importing import store_dataset
-from tests.helpers import ME, ROOT, STATUS, stage, train
-
-
-def open_page(name):
-    """The frame is left to the browser tests, since AppTest cannot follow an entry point that is a function."""
-    page = AppTest.from_string(
-        f"import runpy, unittest.mock as mock\n"
-        f"with mock.patch('streamlit.page_link', lambda page, label, icon: __import__('streamlit').text(label)):\n"
-        f"    runpy.run_path({str(ROOT / 'pages' / f'{name}.py')!r})",
-        default_timeout=60,
-    )
-    page.session_state["project"] = "default"
-    return ran(page)
-
-
-def ran(page):
-    page = page.run()
-    assert not page.exception
-    return page
-
-
-def text(page):
-    return unescape(re.sub(r"<[^>]+>", " ", " ".join(element.proto.body for element in page.get("html"))))
+from tests.helpers import ME, STATUS, open_page, ran, stage, text, train
 
 
 def labelled(widgets, label):

@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from retention.charts.theme import BLUE, GREY, ORANGE, label_rows, plain, themed, with_legend
+from retention.charts.theme import BLUE, GREY, GUIDE, ORANGE, label_rows, plain, themed, with_legend
 from retention.wording import count
 
 
@@ -48,3 +48,27 @@ def weekly(weeks: pd.DataFrame) -> go.Figure:
         line={"color": ORANGE, "dash": "dash"},
     )
     return with_legend(themed(go.Figure([bars, line]), 230)).update_yaxes(rangemode="tozero")
+
+
+def over_time(steps: pd.DataFrame) -> go.Figure:
+    """A step for each scoring. A diamond marks one that a new model had a part in."""
+    x, figure = list(range(len(steps))), go.Figure()
+    figure.add_scatter(x=x, y=steps["threshold"], name="The line", mode="lines", line=GUIDE, hoverinfo="skip")
+    figure.add_scatter(x=x, y=steps["risk"], mode="lines", line_color=BLUE, hoverinfo="skip", showlegend=False)
+    modelled = steps["cause"].str.contains("model")
+    for cause, own, colour, symbol in (
+        ("New data", steps[~modelled], BLUE, "circle"),
+        ("A new model", steps[modelled], ORANGE, "diamond"),
+    ):
+        marker, hover = {"color": colour, "symbol": symbol, "size": 10}, "%{y:.1%}, %{text}<extra></extra>"
+        figure.add_scatter(
+            x=own.index,
+            y=own["risk"],
+            text=own["cause"],
+            name=cause,
+            mode="markers",
+            marker=marker,
+            hovertemplate=hover,
+        )
+    figure = with_legend(themed(figure, 240, y="Risk")).update_yaxes(tickformat=".0%", rangemode="tozero")
+    return figure.update_xaxes(tickvals=x, ticktext=steps["scored"].dt.strftime("%d %b"))

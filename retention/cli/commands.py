@@ -6,11 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from retention.cli import options, output
+from retention.cli import administration, options, output
 from retention.cli.fitting import compare, train
 from retention.cli.options import Json, Many, Project, given, option
-from retention.errors import InputError
-from retention.resources import LOOPBACK
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -24,8 +22,6 @@ def dashboard(
     """Find the students most likely to leave, early enough to help. With no command, opens the dashboard."""
     if context.invoked_subcommand:
         return
-    if host not in LOOPBACK:
-        raise InputError(f'Retention has no sign-in, so it will not serve student data on "{host}". Use 127.0.0.1.')
     from retention.ui.server import serve
 
     serve(host, port)
@@ -54,7 +50,7 @@ def score(
     """Score students with the model in use."""
     from retention.tables.export import to_csv
     from retention.workflows import commands
-    from retention.workflows.projects import LOCAL_USER
+    from retention.workflows.access import LOCAL_USER
 
     output.check_writable(out, [*(files or ()), *map(Path, [*(log or ()), *(survey or ())])])
     tables, sources = options.read_tables(files, sheet), options.read_sources(log, survey, {}, {})
@@ -75,15 +71,21 @@ def threshold(
         tuple[float, float] | None, option("CONTACT MISSED", "The cost of a contact, and of a missed leaver.")
     ] = None,
     publish: Annotated[bool, Option("--publish", help="Make it the line that advisors see.")] = False,
+    why: Annotated[str, option("TEXT", "The reason for publishing it, for the record.")] = "",
+    fresh_places: Annotated[
+        bool, Option("--fresh-places", help="Contacted students do not use up a capacity.")
+    ] = False,
     project: Project = "default",
     as_json: Json = False,
 ) -> None:
     """Show the held-out results at a line."""
     from retention.workflows import commands
-    from retention.workflows.projects import LOCAL_USER
+    from retention.workflows.access import LOCAL_USER
 
     ways = {"risk": risk, "top": top, "capacity": capacity, "reach": reach, "costs": costs}
-    output.show(commands.threshold(LOCAL_USER, project, ways, publish), as_json, output.describe_line)
+    output.show(
+        commands.threshold(LOCAL_USER, project, ways, publish, why, fresh_places), as_json, output.describe_line
+    )
 
 
 @app.command()
@@ -96,7 +98,7 @@ def drivers(
 ) -> None:
     """Show what goes with leaving, by the model in use."""
     from retention.workflows import analyses
-    from retention.workflows.projects import LOCAL_USER
+    from retention.workflows.access import LOCAL_USER
 
     with output.progress_bar() as progress:
         result = analyses.drivers(LOCAL_USER, project, part or (), by, protected, progress)
@@ -115,7 +117,7 @@ def clusters(
     """Group students who are alike."""
     from retention.tables.export import to_csv
     from retention.workflows import commands
-    from retention.workflows.projects import LOCAL_USER
+    from retention.workflows.access import LOCAL_USER
 
     output.check_writable(out, [])
     students, result = commands.clusters(LOCAL_USER, project, k, predictor or (), method)
@@ -147,7 +149,7 @@ def features(
     """Turn an event log into one row for each student."""
     from retention.tables.export import to_csv
     from retention.workflows import commands
-    from retention.workflows.projects import LOCAL_USER
+    from retention.workflows.access import LOCAL_USER
 
     output.check_writable(out, [Path(log)])
     roles = given(student=student, time=time, type=kind, to=to, value=value, count=count)
@@ -172,7 +174,7 @@ def models(
 ) -> None:
     """List the project's models, or switch between them."""
     from retention.workflows import commands
-    from retention.workflows.projects import LOCAL_USER
+    from retention.workflows.access import LOCAL_USER
 
     output.show(commands.models(LOCAL_USER, project, use), as_json, output.describe_models)
 
@@ -180,8 +182,12 @@ def models(
 @app.command(name="schema")
 def export_schema(project: Project = "default", as_json: Json = False) -> None:
     """Print the project's schema as TOML."""
+    from retention.workflows.access import LOCAL_USER
     from retention.workflows.datasets import open_dataset
-    from retention.workflows.projects import LOCAL_USER
 
     schema = open_dataset(LOCAL_USER, project).schema
     output.show(schema.to_choices(), as_json, lambda _: [schema.to_toml()])
+
+
+for command in administration.COMMANDS:
+    app.command()(command)

@@ -31,7 +31,7 @@ def train(
     """Import a file, then validate, fit and explain a model; with logs, one for each week."""
     from retention.models.recipe import Recipe, penalty_settings
     from retention.workflows import commands
-    from retention.workflows.projects import LOCAL_USER
+    from retention.workflows.access import LOCAL_USER
 
     recipe = Recipe(learner, imbalance, seed=seed, settings=penalty_settings(learner, penalty_rule))
     with output.progress_bar() as progress:
@@ -70,7 +70,7 @@ def compare(
     """Compare learners, groups of predictors, sites or outcomes on held-out students."""
     from retention.comparison.request import Request
     from retention.workflows import analyses
-    from retention.workflows.projects import LOCAL_USER
+    from retention.workflows.access import LOCAL_USER
 
     if preset and (learner or question != "learner" or design != "usual" or imbalance != "none"):
         raise InputError("A preset has its own learners, questions, design and resampling. Leave those options out.")

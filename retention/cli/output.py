@@ -6,7 +6,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from shutil import copymode
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 from retention.errors import InputError
 from retention.wording import count, listed, percent, quoted
@@ -58,9 +60,26 @@ def check_writable(out: Path | None, inputs: list[Path]) -> None:
 
 
 def write(out: Path, data: bytes) -> None:
-    """A new file is readable by its owner only, since it is about students."""
-    with open(out, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+    with replacing(out) as file:
         file.write(data)
+
+
+@contextmanager
+def replacing(out: Path) -> Iterator[IO[bytes]]:
+    """A reader sees the old file or the whole new one. A new file is for its owner only, since it is about students."""
+    target = out.resolve()
+    if (out.exists() and not out.is_file()) or not os.access(target.parent, os.W_OK):
+        with out.open("wb") as file:
+            yield file
+        return
+    with TemporaryDirectory(dir=target.parent) as scratch:
+        draft = Path(scratch) / target.name
+        draft.touch(0o600)
+        if target.exists():
+            copymode(target, draft)
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(target)
 
 
 def describe_training(result: Result) -> list[str]:
@@ -125,6 +144,7 @@ def describe_line(result: Result) -> list[str]:
             f"  {name}: {percent(result[key], 1)} {meaning * (result[key] is not None)}"
             for key, (name, meaning) in MEASURES.items()
         ),
+        *(f"  Gap in {gap}" for gap in result["gaps"]),
         "Published." if result["published"] else "Nothing changes for advisors without --publish.",
     ]
 
@@ -174,3 +194,16 @@ def describe_findings(result: Result) -> list[str]:
             lines += [f"and {len(table) - _MOST_PRINTED:,} more rows, in --json"] * (len(table) > _MOST_PRINTED)
         lines.append(finding["method"])
     return lines + ([f"Version {result['version']} is now in use."] if "version" in result else [])
+
+
+def describe_outcomes(result: Result) -> list[str]:
+    shifted = [row for row in result["drift"] if row["shift"] in ("moderate", "large")]
+    return [
+        *(
+            f"{row['scored_at'][:10]}, version {row['version']}: {row['sentence']} "
+            f"Contacted: {row['contacted']:,} of {row['flagged']:,} flagged."
+            for row in result["scorings"]
+        ),
+        *([f"Shift in the current students' risks: {result['risk_shift']}."] if result["drift"] else []),
+        *(f'  "{row["predictor"]}": a {row["shift"]} shift, from {row["before"]} to {row["now"]}.' for row in shifted),
+    ] or ["No current students have been scored yet."]

@@ -11,6 +11,7 @@ from retention.errors import InputError
 class Policy:
     kind: str  # "risk", "share" or "capacity".
     value: float
+    contacts_use_places: bool = True  # For a capacity: whether it is for the whole term, or for each list.
 
     def __post_init__(self) -> None:
         if self.kind == "risk" and not 0 <= self.value <= 1:
@@ -22,7 +23,9 @@ class Policy:
 
     def __str__(self) -> str:
         if self.kind == "capacity":
-            return f"up to {self.value:,.0f} students"
+            return f"up to {self.value:,.0f} students" + " beside those already contacted" * (
+                not self.contacts_use_places
+            )
         percent = f"{round(self.value * 100, 1):g}%"
         return f"a risk of {percent} or more" if self.kind == "risk" else f"the top {percent}"
 
@@ -40,8 +43,14 @@ class Policy:
         above = risk[risk > np.partition(risk, -places - 1)[-places - 1]]
         return float(above.min()) if len(above) else max(1.0, float(np.nextafter(risk.max(), 2)))
 
-    def threshold_among(self, current: np.ndarray, held_out: np.ndarray) -> float:
-        """The top share of a handful of students means little, so they are held to the past students' line."""
+    def threshold_among(self, current: np.ndarray, held_out: np.ndarray, contacted: np.ndarray | None = None) -> float:
+        """The top share of a handful of students means little, so they are held to the past students' line.
+
+        A capacity's free places go to students who have not been contacted.
+        """
+        if self.kind == "capacity" and contacted is not None and contacted.any():
+            free = max(0, self.value - contacted.sum() * self.contacts_use_places)
+            return Policy("capacity", free).threshold(current[~contacted])
         return self.threshold(held_out if self.kind == "share" and len(current) < 20 else current)
 
 

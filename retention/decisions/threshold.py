@@ -1,6 +1,6 @@
 """What a line would have done to held-out students."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -77,6 +77,8 @@ class Evidence:
     left: np.ndarray
     risk: np.ndarray
     current: np.ndarray
+    contacted: np.ndarray | None = None
+    in_force: tuple[Policy, float] | None = None  # Its threshold was fixed at the scoring, whoever is contacted since.
 
     def lines(self, thresholds: np.ndarray) -> list[Line]:
         leavers, stayers = self.risk[self.left], self.risk[~self.left]
@@ -89,14 +91,24 @@ class Evidence:
         return [Line(*row) for row in rows]
 
     def line(self, policy: Policy) -> Line:
+        (held_out,) = self.lines(np.array([self.held_out_threshold(policy)]))
+        if not len(self.current):
+            return held_out
+        threshold = self._threshold(policy)
+        return replace(held_out, threshold=threshold, current_flagged=int((self.current >= threshold).sum()))
+
+    def held_out_threshold(self, policy: Policy) -> float:
         """For a share or a capacity, the held-out matrix is the estimate at that same share."""
-        if policy.kind == "risk" or not len(self.current):
-            return self.lines(np.array([policy.threshold(self.risk)]))[0]
-        threshold = policy.threshold_among(self.current, self.risk)
-        flagged = int((self.current >= threshold).sum())
-        share = policy if policy.kind == "share" else Policy("share", min(1, policy.value / len(self.current)))
-        held_out = self.lines(np.array([share.threshold(self.risk)]))[0]
-        return Line(threshold, held_out.tp, held_out.fp, held_out.fn, held_out.tn, flagged)
+        if policy.kind == "capacity" and len(self.current):
+            touched = self.contacted is not None and self.contacted.any()
+            places = (self.current >= self._threshold(policy)).sum() if touched else policy.value
+            policy = Policy("share", min(1, places / len(self.current)))
+        return policy.threshold(self.risk)
+
+    def _threshold(self, policy: Policy) -> float:
+        if self.in_force and self.in_force[0] is policy:
+            return self.in_force[1]
+        return policy.threshold_among(self.current, self.risk, self.contacted)
 
     def sweep(self) -> list[Line]:
         """A line at every tenth of a percent, until no one is flagged."""

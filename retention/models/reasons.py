@@ -98,6 +98,7 @@ def breakdown(row: pd.DataFrame, shap: pd.DataFrame, schema: Schema, typical: Ty
     themes, speakers = _speakers(row, shap, schema, typical)
     names = shap.columns[speakers[0]]
     table = {
+        "predictor": names,
         "step": [
             schema.columns[name].theme or f"{schema.label(name)}: {in_words(row[name], schema).iloc[0]}"
             for name in names

@@ -86,7 +86,7 @@ def _trees(nodes: np.ndarray, roots: np.ndarray, weight: float) -> Mover:
     from retention.models.estimators.nodes import NODE, leaf_changes
 
     def moves(change: Change) -> np.ndarray:
-        matrix, changed = (np.require(each, np.float32, "CW") for each in change[:2])
+        matrix, changed = (np.require(each, np.float32, ["C", "W"]) for each in change[:2])
         return weight * leaf_changes(nodes.astype(NODE, copy=False), roots, matrix, changed, *change[2:])
 
     return moves

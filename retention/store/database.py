@@ -1,25 +1,22 @@
-"""Opens the database, brings it up to date, and reads and writes its rows."""
+"""Reads and writes the database's rows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, NullPool, Row, Table, create_engine, event, inspect, text
+from sqlalchemy import Connection, Row, Table
 
-from retention.errors import InputError
-from retention.store.home import folder, lock, private_file
+from retention.store.engines import engine
+from retention.store.records import metadata
 
 Record = Row[Any]
-MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 @contextmanager
 def transaction() -> Iterator[Connection]:
     """Writers take turns from the first statement, so that what one reads still holds when it writes."""
-    with _engine(folder()).connect().execution_options(writes=True) as connection, connection.begin():
+    with engine().connect().execution_options(writes=True) as connection, connection.begin():
         yield connection
 
 
@@ -33,12 +30,16 @@ def update(connection: Connection, table: Table, where: dict[str, Any], **values
     return connection.execute(table.update().filter_by(**where).values(**values)).rowcount > 0
 
 
+def delete(connection: Connection, table: Table, **where: Any) -> int:
+    return connection.execute(table.delete().filter_by(**where)).rowcount
+
+
 def find(table: Table, connection: Connection | None = None, limit: int | None = None, **where: Any) -> list[Record]:
     """Matching rows, newest first."""
     query = table.select().filter_by(**where).order_by(table.c.id.desc()).limit(limit)
     if connection is not None:
         return list(connection.execute(query))
-    with _engine(folder()).connect() as own:
+    with engine().connect() as own:
         return list(own.execute(query))
 
 
@@ -50,36 +51,8 @@ def get(table: Table, row_id: int) -> Record:
     return find(table, id=row_id)[0]
 
 
-@cache
-def _engine(home: Path) -> Engine:
-    url = URL.create("sqlite", database=str(private_file(home / "retention.db")))
-    engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": 60, "isolation_level": None})
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        connection.execute("PRAGMA foreign_keys = ON")
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
-
-    with lock("migration"), engine.begin() as connection:
-        _migrate(connection)
-    return engine
-
-
-def _migrate(connection: Connection) -> None:
-    revisions = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-    if inspect(connection).has_table("alembic_version"):
-        found = connection.scalar(text("SELECT version_num FROM alembic_version"))
-        if found == revisions[-1]:
-            return
-        if found not in revisions:
-            raise InputError(f"The data in {folder()} was saved by a later release of Retention. Upgrade to open it.")
-
-    from alembic import command
-    from alembic.config import Config
-
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+def compact() -> None:
+    """Rewrites the tables, so that deleted rows do not linger in the database's files. SQLite zeroes them itself."""
+    if engine().dialect.name == "postgresql":
+        with engine().connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql(f"VACUUM FULL {', '.join(metadata.tables)}")

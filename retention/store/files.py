@@ -15,7 +15,7 @@ from retention.tables.table import Table
 
 
 def path_of(name: str) -> Path:
-    return folder("files") / name
+    return folder("files") / Path(name).name  # A restored record cannot point outside the folder.
 
 
 def save(suffix: str, write: Callable[[IO[bytes]], object]) -> str:
@@ -34,6 +34,11 @@ def save_frame(frame: pd.DataFrame) -> str:
 
 def load_frame(name: str) -> pd.DataFrame:
     return _read(path_of(name)).copy(deep=False)
+
+
+def load_columns(name: str, columns: list[str] | None) -> pd.DataFrame:
+    """Read afresh, and not kept."""
+    return pd.read_parquet(path_of(name), columns=columns)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""The database's tables. All but `jobs` are only ever added to."""
+"""The database's tables. Short of erasure, all but `jobs` and `members` are only ever added to."""
 
 from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    Date,
     DateTime,
     Float,
     ForeignKey,
@@ -12,15 +13,14 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    true,
 )
 
 metadata = MetaData()
 
 
-def _table(name: str, *columns: Column | UniqueConstraint) -> Table:
-    owner: list[Column] = (
-        [] if name == "projects" else [Column("project_id", ForeignKey("projects.id"), nullable=False, index=True)]
-    )
+def _table(name: str, *columns: Column | UniqueConstraint, owned: bool = True) -> Table:
+    owner: list[Column] = [Column("project_id", ForeignKey("projects.id"), nullable=False, index=True)] if owned else []
     return Table(
         name,
         metadata,
@@ -33,7 +33,10 @@ def _table(name: str, *columns: Column | UniqueConstraint) -> Table:
 
 
 projects = _table(
-    "projects", Column("name", Text, nullable=False, unique=True), Column("simulated", Boolean, nullable=False)
+    "projects",
+    Column("name", Text, nullable=False, unique=True),
+    Column("simulated", Boolean, nullable=False),
+    owned=False,
 )
 schemas = _table("schemas", Column("document", JSON, nullable=False))
 imports = _table(
@@ -58,7 +61,13 @@ models = _table(
     UniqueConstraint("project_id", "version"),
 )
 uses = _table("uses", Column("model_id", ForeignKey("models.id"), nullable=False))
-policies = _table("policies", Column("kind", Text, nullable=False), Column("value", Float, nullable=False))
+policies = _table(
+    "policies",
+    Column("kind", Text, nullable=False),
+    Column("value", Float, nullable=False),
+    Column("contacts_use_places", Boolean, nullable=False, server_default=true()),
+    Column("reason", Text, nullable=False, server_default=""),
+)
 runs = _table(
     "runs",
     Column("import_id", ForeignKey("imports.id"), nullable=False),
@@ -83,4 +92,29 @@ jobs = _table(
     Column("state", Text, nullable=False),
     Column("progress", Float, nullable=False),
     Column("message", Text, nullable=False),
+)
+notes = _table(
+    "notes",
+    Column("person", Text, nullable=False),
+    Column("id_column", Text, nullable=False),  # The column that `person` is a value of.
+    Column("cohort", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("due", Date),
+)
+members = _table(
+    "members",
+    Column("email", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("advisor", Text, nullable=False),  # Their name in the advisor column.
+    owned=False,
+)
+supports = _table("supports", Column("pairs", JSON, nullable=False), owned=False)
+audit = _table(
+    "audit",
+    Column("project", Text, nullable=False),  # By name, since the log outlives a project.
+    Column("action", Text, nullable=False),
+    Column("person", Text, nullable=False, index=True),
+    Column("detail", Text, nullable=False),
+    owned=False,
 )

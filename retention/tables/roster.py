@@ -29,6 +29,13 @@ def refresh(roll: Roll, new: pd.DataFrame, absent: list[str]) -> tuple[Roll, Rol
         old_keys, new_keys = row_hashes(old, schema.key), row_hashes(new, schema.key)
         replaced = old_keys.isin(new_keys[~unknown]) | (old_keys.isin(new_keys) & ~closed)
         new = _with_absent_columns(new, new_keys, old[replaced], old_keys[replaced], absent)
+        new = _with_lasting_columns(
+            new,
+            new_keys,
+            old,
+            old_keys,
+            [name for name in absent if name == schema.advisor or schema.is_protected(name)],
+        )
         old = old[~replaced]
     merged = call_roll(stack(old, new), schema)
     from_file = merged.rows.index >= len(old)
@@ -89,3 +96,11 @@ def _with_absent_columns(
         return new
     held = old.set_axis(old_keys)[~old_keys.duplicated()].reindex(new_keys).set_axis(new.index)
     return new.assign(**{name: held[name].where(results) for name in absent if new[name].isna().all()})
+
+
+def _with_lasting_columns(
+    new: pd.DataFrame, new_keys: pd.Index, old: pd.DataFrame, old_keys: pd.Index, names: list[str]
+) -> pd.DataFrame:
+    """A file that lacks the advisor column must not open every student to every advisor."""
+    held = old[names].set_axis(old_keys)[~old_keys.duplicated(keep="last")].reindex(new_keys).set_axis(new.index)
+    return new.assign(**dict(held.items()))

@@ -20,6 +20,7 @@ OTHER_PERIOD = "birth\\w*|born|hs|school|grad\\w*|last|exit|end|left|withdr\\w*|
 CAMPUS = "^(home |main )?(campus|institution|site|university)( name| code| id)?$"
 INSTITUTION = "institution|university|college|school"
 FIELD = "field|major|program\\w*|course|discipline|department|faculty|subject"
+ROW_NUMBER = "^(unnamed|column|row|line|index|idx|no|nr|number|seq\\w*)( (no|nr|num|number|id))?( \\d+)?$"
 ADVISOR = "^(academic |assigned |personal )?(advis[oe]r|counsel+or|tutor|mentor|coach)( name| id)?$"
 PROTECTED = (
     "sex|sexo|sexe|gender|genero|geschlecht|male|female|race|racial|raca|raza|ethnic\\w*|etnia|hispanic|latin[oax]|urm"

@@ -20,6 +20,7 @@ from retention.tables.table import Table
 from retention.tables.text import match_names, tidy
 from retention.ui import session
 from retention.ui.display import notice, points, say
+from retention.ui.downloads import download
 from retention.ui.health_report import show_accounts, show_health
 from retention.ui.schema_form import schema_form
 from retention.ui.source_tasks import ask_starts
@@ -97,9 +98,7 @@ def new_term() -> None:
 
 def edit_columns() -> None:
     dataset = session.dataset()
-    st.download_button(
-        "Download the schema", dataset.schema.to_toml(), "schema.toml", on_click="ignore", icon=":material/download:"
-    )
+    download("Download the schema", dataset.schema.to_toml().encode, "schema.toml")
     key = f"columns {dataset.id}"
     table = session.remembered(key, partial(importing.first_upload, dataset))
     choices = schema_form(table, dataset.schema, key)

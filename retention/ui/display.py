@@ -5,22 +5,20 @@ They are for fixed words and figures only. Anything else goes through here, `st.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from html import escape
 from typing import Literal
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
-
-from retention.tables.export import to_csv
 
 _COMMAND_LINE_HINT = re.compile(r" \((?:--[a-z]|retention models)[^()]*\)")
 
 
-def say(text: str, style: Literal["", "lead", "aside"] = "") -> None:
-    st.html(f'<p class="say {style}">{_safe(text)}</p>')
+def say(text: str, style: Literal["", "lead", "aside", "written"] = "") -> None:
+    shown = escape(text) if style == "written" else _safe(text)
+    st.html(f'<p class="say {style}">{shown}</p>')
 
 
 def notice(text: str, tone: Literal["info", "success", "warning", "error"] = "info") -> None:
@@ -37,10 +35,10 @@ def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
-def download(label: str, table: Callable[[], pd.DataFrame], file_name: str, key: str | None = None) -> None:
-    st.download_button(
-        label, lambda: to_csv(table()), file_name, "text/csv", key, on_click="ignore", icon=":material/download:"
-    )
+def figure_card(slot: st.delta_generator.DeltaGenerator, label: str, value: str, about: str) -> None:
+    with slot.container(border=True, height="stretch"):
+        st.metric(label, value)
+        say(about, "aside")
 
 
 def day(moment: datetime | None) -> str:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from retention.comparison.measures import MEASURES
 from retention.findings import Finding
-from retention.ui.display import download
+from retention.ui.downloads import download
 from retention.wording import capitalised
 
 _TABLES = {
@@ -39,7 +39,7 @@ _HEADERS = MEASURES | {"median_pd": "Median PD", "median_pf": "Median PF", "adju
 _REPEATED_IN_NAME = ["learner", "data", "outcome", "trained_on"]
 
 
-def show_tables(finding: Finding, key: str, label: Callable[[str], str]) -> None:
+def show_tables(finding: Finding, label: Callable[[str], str]) -> None:
     for name, table in finding.tables.items():
         if name not in _TABLES or table.empty:
             continue
@@ -50,7 +50,7 @@ def show_tables(finding: Finding, key: str, label: Callable[[str], str]) -> None
                 st.caption(about)
             shown = table.drop(columns=_REPEATED_IN_NAME, errors="ignore") if "name" in table else table
             st.dataframe(_readable(shown, label), hide_index=True, placeholder="-")
-            download("Download this table", table.copy, f"{name}.csv", f"download {key} {name}")
+            download("Download this table", table.copy, f"{name}.csv", key=f"table {name}")
 
 
 def _readable(table: pd.DataFrame, label: Callable[[str], str]) -> pd.DataFrame:

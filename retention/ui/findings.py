@@ -20,4 +20,4 @@ def show_finding(
     if finding.tables:
         _REPORTS[finding.kind](finding, key, label)
     say(f"{finding.method} {finding.facts.get('screen', '')}", "aside")
-    show_tables(finding, key, label)
+    show_tables(finding, label)

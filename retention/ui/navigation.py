@@ -6,18 +6,23 @@ from retention.errors import InputError
 from retention.resources import ASSETS
 from retention.ui import session
 from retention.ui.display import notice
+from retention.ui.sign_in import identify, show_account
+from retention.workflows.access import ANALYSING, ANYONE, MANAGING, role_of
 from retention.workflows.demo import complete_demo, ensure_demo
 from retention.workflows.projects import DEMO, project_names
 
+# The menu only follows the roles. It is the workflows that enforce them.
 _PAGES = {
-    "overview": "home",
-    "data": "table",
-    "train": "model_training",
-    "threshold": "tune",
-    "students": "group",
-    "compare": "compare_arrows",
-    "drivers": "insights",
-    "clusters": "scatter_plot",
+    "overview": ("home", ANALYSING),
+    "data": ("table", ANALYSING),
+    "train": ("model_training", ANALYSING),
+    "threshold": ("tune", ANALYSING),
+    "students": ("group", ANYONE),
+    "outcomes": ("fact_check", ANALYSING),
+    "compare": ("compare_arrows", ANALYSING),
+    "drivers": ("insights", ANALYSING),
+    "clusters": ("scatter_plot", ANALYSING),
+    "settings": ("settings", MANAGING),
 }
 
 
@@ -26,12 +31,22 @@ def show_page() -> None:
     st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "styles.css")
+    actor = st.session_state["actor"] = identify()
+    role = role_of(actor)
     page = st.navigation(
-        [st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:") for name, icon in _PAGES.items()]
+        [
+            st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:")
+            for name, (icon, roles) in _PAGES.items()
+            if role in roles
+        ],
+        expanded=True,
     )
     st.set_page_config(page_title=f"{page.title} · Retention")
     try:
-        _choose_project()
+        try:
+            _choose_project(role in ANALYSING)
+        finally:
+            show_account(actor)
         with st.container():  # One slot, whatever it holds, so that the page below keeps its place and state.
             if session.project() == DEMO:
                 notice("You are in the demo project. The college and all its students are simulated.", "warning")
@@ -46,13 +61,15 @@ def show_page() -> None:
         notice(str(error), "error")
 
 
-def _choose_project() -> None:
+def _choose_project(analyses: bool) -> None:
     """The project is kept in the address too, so that a reload or a bookmark returns to it."""
-    names = [*project_names(session.actor()), DEMO]
+    names = [*project_names(session.actor()), *[DEMO] * analyses]
+    if not names:
+        raise InputError("There are no students yet. They appear here once an analyst has uploaded them.")
     state = st.session_state
     wanted = state.pop("next project", None) or state.get("project") or st.query_params.get("project")
     state["project"] = wanted if wanted in names else names[0]
     st.query_params["project"] = st.sidebar.selectbox("Project", names, key="project")
-    if st.sidebar.button("New project", icon=":material/add:", width="stretch"):
+    if analyses and st.sidebar.button("New project", icon=":material/add:", width="stretch"):
         state["next data task"] = "New project"
         st.switch_page("pages/data.py")

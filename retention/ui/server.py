@@ -1,26 +1,111 @@
-"""Starts the dashboard, and keeps it to this machine."""
+"""Starts the dashboard, and decides which requests it answers."""
 
+import tomllib
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
 
 import streamlit as st
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
-from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
+from retention.errors import InputError
 from retention.resources import DASHBOARD, LOOPBACK
+from retention.ui import downloads
+from retention.workflows.access import sign_in_file
 
-# Streamlit's own list of hosts guards its WebSocket alone, and not its download links.
-MIDDLEWARE = [Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK)]
+_SETTINGS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
+_NO_SIGN_IN = "Retention has no sign-in configured, so it serves student data on 127.0.0.1 only."
+
+
+def own_secrets() -> dict[str, Any]:
+    """They are kept beside the data, so that sign-in holds from whichever folder the server is started."""
+    try:
+        return tomllib.loads(sign_in_file().read_text(encoding="utf-8-sig")) if sign_in_file().exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f'"{sign_in_file()}" is not valid TOML: {error}.') from error
+
+
+def sign_in_settings() -> dict[str, Any]:
+    """Empty if there is no sign-in. Settings that are there but incomplete never pass for none."""
+    found = own_secrets().get("auth")
+    if found is None and st.secrets.load_if_toml_exists():
+        found = st.secrets.get("auth")
+    if found is None:
+        if sign_in_file().exists():
+            raise InputError(f'"{sign_in_file()}" has no [auth] section. Add it, or remove the file.')
+        return {}
+    if lacking := [name for name in _SETTINGS if not found.get(name)]:
+        raise InputError(f"The [auth] settings lack {', '.join(lacking)}. See docs/deployment.md.")
+    if len(found["cookie_secret"]) < 32:
+        raise InputError("With a short cookie_secret, anyone could forge a sign-in. Use 32 or more random characters.")
+    return dict(found)
 
 
 def serve(host: str, port: int) -> None:
     from streamlit.web.cli import main
 
+    if not sign_in_settings() and host not in LOOPBACK:
+        raise InputError(f'{_NO_SIGN_IN} To serve "{host}", set up sign-in as in docs/deployment.md.')
     main(["run", str(DASHBOARD / "app.py"), f"--server.address={host}", f"--server.port={port}"])
 
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
-    if st.get_option("server.address") not in LOOPBACK:
-        raise RuntimeError("Retention has no sign-in, so it serves student data on 127.0.0.1 only.")
+    if not sign_in_settings() and st.get_option("server.address") not in LOOPBACK:
+        raise RuntimeError(_NO_SIGN_IN)
     yield
+
+
+class Gate:
+    """Checks every request, since a server such as uvicorn binds its own address whatever Streamlit was told."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+        self.public = urlsplit(sign_in_settings().get("redirect_uri", "")).hostname
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update({"X-Frame-Options": "DENY", "Referrer-Policy": "no-referrer"})
+            await send(message)
+
+        app = self.app
+        if scope["type"] != "lifespan" and (refusal := self._refusal(scope)):
+            app = PlainTextResponse(refusal, 400) if scope["type"] == "http" else WebSocketClose(1008)
+        elif scope["type"] == "http" and (offer := downloads.LINK.search(scope["path"])):
+            app = await downloads.respond(offer[1], Request(scope).cookies)
+        await app(scope, receive, send_guarded)
+
+    def _refusal(self, scope: Scope) -> str:
+        headers = Headers(scope=scope)
+        names = [f"//{headers.get('host', '')}", *headers.getlist("origin")]
+        if not all(_host(name) in (*LOOPBACK, self.public or "localhost") for name in names):
+            return "Retention does not answer to this host name."
+        # A proxy on this machine connects from a loopback address, on behalf of anyone.
+        proxied = any(
+            name in headers for name in ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
+        )
+        local = all(_is_loopback(scope.get(end)) for end in ("server", "client"))
+        return "" if self.public or (local and not proxied) else _NO_SIGN_IN
+
+
+MIDDLEWARE = [Middleware(Gate)]
+
+
+def _host(url: str) -> str | None:
+    with suppress(ValueError):
+        return urlsplit(url).hostname
+    return None
+
+
+def _is_loopback(end: tuple[str, int] | None) -> bool:
+    with suppress(ValueError):
+        return end is not None and ip_address(end[0]).is_loopback
+    return False

@@ -8,16 +8,17 @@ import streamlit as st
 from retention.errors import InputError
 from retention.tables.changes import ScoringStoppedError
 from retention.ui.display import notice, points
+from retention.workflows.access import Actor
 from retention.workflows.datasets import Dataset, open_dataset
 from retention.workflows.jobs import latest_job
-from retention.workflows.projects import LOCAL_USER, Actor
 from retention.workflows.scoring import Scores, project_scores
 
 T = TypeVar("T")
 
 
 def actor() -> Actor:
-    return LOCAL_USER
+    """Only the entry point sets it, so a page that is run by itself has no one to act as."""
+    return st.session_state["actor"]
 
 
 def project() -> str:

@@ -9,7 +9,7 @@ from retention.models.reasons import breakdown, top_reasons
 from retention.signals.features import weekly_name
 from retention.tables.predictors import predictor_values
 from retention.tables.students import identities
-from retention.workflows.projects import Actor
+from retention.workflows.access import Actor
 from retention.workflows.scoring import Scores
 from retention.workflows.training import load_model
 

@@ -4,17 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from retention.comparison.request import Request
+from retention.decisions.queue import has_real_id
 from retention.errors import InputError
-from retention.findings import Finding
+from retention.findings import Finding, plain_rows
 from retention.models.recipe import Recipe
 from retention.models.validation import Progress
 from retention.wording import duration
+from retention.workflows.access import Actor
 from retention.workflows.commands import Inputs, Result, ready
 from retention.workflows.comparing import plan_comparison, run_comparison
 from retention.workflows.datasets import find_dataset
 from retention.workflows.drivers import MAIN, PARTS, Part, driver_version, find_part, main_findings, usual_column
 from retention.workflows.importing import same_data, store_dataset
-from retention.workflows.projects import Actor, check_takes_data
+from retention.workflows.monitoring import CAUTION, drift_of, reviews
+from retention.workflows.projects import check_takes_data
+from retention.workflows.scoring import project_scores
 from retention.workflows.training import train_versions
 
 
@@ -83,6 +87,18 @@ def drivers(
     tables = {name: rows for finding in result["findings"] for name, rows in finding["tables"].items()}
     main = [headline.sentence for headline in main_findings(actor, project, version, protected)]
     return result | {"main_findings": main} | {name: tables[name] for name in ("importance", "rules", "ranges")}
+
+
+def outcomes(actor: Actor, project: str) -> Result:
+    ready(actor, project)
+    scores = project_scores(actor, project)
+    drift, risks = drift_of(scores) if scores.current else (None, None)
+    return {
+        "scorings": [review.as_dict() for review in reviews(actor, project)] if has_real_id(scores.schema) else [],
+        "drift": [] if drift is None else plain_rows(drift),
+        "risk_shift": None if risks is None else risks["shift"],
+        "notes": [CAUTION if has_real_id(scores.schema) else "Outcomes can be matched with scores only by a real ID."],
+    }
 
 
 def plain(findings: Sequence[Finding], notes: Sequence[str] = ()) -> Result:

@@ -6,8 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from retention.decisions.fairness import concerns
 from retention.decisions.policy import Policy, policy_for_costs, policy_for_reach
 from retention.errors import InputError
+from retention.findings import plain_rows
 from retention.models.learners import find_learner
 from retention.models.recipe import Recipe
 from retention.models.validation import Progress
@@ -15,17 +17,19 @@ from retention.signals.events import read_events
 from retention.signals.mapping import describe, map_log
 from retention.signals.sources import SourceFile
 from retention.signals.standalone import standalone_features
+from retention.store.home import lock
 from retention.tables.schema import Choices, overlay
 from retention.tables.students import identities
 from retention.tables.table import Table
 from retention.wording import count
 from retention.workflows import thresholds
+from retention.workflows.access import Actor, record_export
 from retention.workflows.advising import student_list, with_reasons
 from retention.workflows.clustering import cluster_students, members
 from retention.workflows.datasets import Dataset, open_dataset
 from retention.workflows.demo import ensure_demo
 from retention.workflows.importing import stage_replacement, stage_schema_change, store_dataset
-from retention.workflows.projects import DEMO, Actor, check_takes_data
+from retention.workflows.projects import DEMO, check_takes_data, open_project
 from retention.workflows.scoring import project_scores, review_upload, score_upload
 from retention.workflows.sources import add_sources, remove_source, with_timing
 from retention.workflows.training import train_versions
@@ -109,8 +113,9 @@ def score(
     ready(actor, project)
     notes, accounts = [], {}
     if tables or sources or starts:
-        upload = review_upload(actor, project, tables, sources, starts)
-        scores = score_upload(actor, project, upload, force=force)
+        with lock(f"upload-{open_project(actor, project).id}"):  # Scheduled runs that overlap take turns.
+            upload = review_upload(actor, project, tables, sources, starts)
+            scores = score_upload(actor, project, upload, force=force)
         notes = list(upload.health.notes)
         unscored = len(upload.own.rows) - len(scores.rows)
         set_aside = upload.dataset.report.set_aside | (
@@ -124,6 +129,8 @@ def score(
         if not scores.current:
             notes.append("The project has no current students, so these are past ones with their held-out risks.")
     students = student_list(with_reasons(actor, project, scores)).reset_index(drop=True)
+    record_export(actor, project, f"the scores of {count(len(students), 'student')}")
+    notes += [thresholds.REVIEW] * thresholds.needs_review(actor, project, scores)
     return students, {
         "scored": len(students),
         "flagged": int(scores.flagged.sum()),
@@ -136,35 +143,49 @@ def score(
     }
 
 
-def threshold(actor: Actor, project: str, ways: dict[str, Any], publish: bool) -> Result:
+def threshold(
+    actor: Actor, project: str, ways: dict[str, Any], publish: bool, why: str = "", fresh_places: bool = False
+) -> Result:
     """`ways` holds at most one of risk, top, capacity, reach and costs. With none, the line in force is shown."""
     given = {way: value for way, value in ways.items() if value is not None}
     if len(given) > 1:
         raise InputError(f"Set the line in one way only, not by {' and '.join(given)}.")
+    if fresh_places and "capacity" not in given:
+        raise InputError("Only a capacity has places. Give one (--capacity).")
     ready(actor, project)
     scores = project_scores(actor, project)
     evidence = thresholds.gather_evidence(scores)
     policies = {
         "risk": lambda risk: Policy("risk", risk),
         "top": lambda percent: Policy("share", percent / 100),
-        "capacity": lambda places: Policy("capacity", places),
+        "capacity": lambda places: Policy("capacity", places, not fresh_places),
         "reach": lambda share: policy_for_reach(share, evidence.left, evidence.risk),
         "costs": lambda costs: policy_for_costs(*costs),
     }
     policy = next((policies[way](value) for way, value in given.items()), scores.policy)
     if publish:
-        thresholds.publish(actor, project, policy)
-    about = {"policy": str(policy), "published": publish, "current": len(evidence.current)}
-    return evidence.line(policy).as_dict() | about | {"method": scores.version.figures.method}
+        scores = thresholds.publish(actor, project, policy, why)
+        evidence, policy = thresholds.gather_evidence(scores), scores.policy
+    tables = thresholds.fairness_at(actor, project, scores, evidence, policy)
+    return evidence.line(policy).as_dict() | {
+        "policy": str(policy),
+        "published": publish,
+        "current": len(evidence.current),
+        "method": scores.version.figures.method,
+        "fairness": {name: plain_rows(table) for name, table in tables.items()},
+        "gaps": [f"{name}: {gap}" for name, table in tables.items() for gap in concerns(table)],
+        "load": plain_rows(thresholds.load_at(scores, evidence, policy)) if scores.current else [],
+        "notes": [thresholds.REVIEW] * thresholds.needs_review(actor, project, scores),
+    }
 
 
 def clusters(actor: Actor, project: str, k: int, predictors: Sequence[str], method: str) -> tuple[pd.DataFrame, Result]:
     ready(actor, project)
     dataset = open_dataset(actor, project)
     found = cluster_students(dataset, k, tuple(predictors), method)
-    summary = found.summary.rename_axis("cluster").reset_index().astype(object)
+    record_export(actor, project, "the students' clusters")
     return members(dataset, found), {
-        "clusters": summary.where(summary.notna(), None).to_dict("records"),
+        "clusters": plain_rows(found.summary.rename_axis("cluster").reset_index()),
         "dropout_rate": found.overall_rate,
         "silhouette": found.silhouette,
         "stability": found.stability,
@@ -198,6 +219,7 @@ def add_features(
     names = [name for name, column in view.schema.columns.items() if column.derived]
     table = pd.concat([identities(view.roll.rows, view.schema), view.roll.rows[names]], axis=1)
     notes = [note for source in dataset.sources for note in source.notes]
+    record_export(actor, project, "the students' features")
     return table, {
         "students": len(table),
         "features": len(names),

@@ -19,8 +19,9 @@ from retention.store import database
 from retention.tables.predictors import check_enough
 from retention.wording import quoted
 from retention.workflows import jobs
+from retention.workflows.access import ANALYSING, Actor, require
 from retention.workflows.datasets import Dataset, open_dataset
-from retention.workflows.projects import Actor, find_project, open_project
+from retention.workflows.projects import find_project, open_project
 from retention.workflows.scoring import project_scores, published
 from retention.workflows.studies import OnCommit, Study, resumed, store_study
 from retention.workflows.training import check_checkpoints
@@ -100,6 +101,7 @@ def run_comparison(
     on_commit: OnCommit = lambda _: None,
 ) -> list[Finding]:
     """The findings are kept if the data is a project's own."""
+    require(actor, ANALYSING)
     scheduler = scheduler or os.environ.get("RETENTION_DASK_SCHEDULER", "")
     several = len({subject.name for subject, _ in comparison.parts}) > 1
     with resumed(comparison.trials, lambda share, message: progress(0.9 * share, message), scheduler) as scores:

@@ -1,5 +1,7 @@
 """A project's students and sources as of one import."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -12,8 +14,8 @@ from retention.errors import InputError
 from retention.signals.checkpoints import checkpoint_days
 from retention.signals.recipes import from_document
 from retention.signals.sources import Attached, days_covered, source_features
-from retention.store import database, files, records
-from retention.store.database import Record
+from retention.store import database, files, records, upkeep
+from retention.store.database import Connection, Record
 from retention.tables.health import Health, check_health
 from retention.tables.outcomes import LEFT, STAYED
 from retention.tables.predictors import Selection, checkpoint_reached, select_predictors
@@ -21,7 +23,8 @@ from retention.tables.schema import Column, Schema
 from retention.tables.standing import GONE, Roll, call_roll
 from retention.tables.students import Report
 from retention.tables.table import Table
-from retention.workflows.projects import Actor, find_project, open_project
+from retention.workflows.access import Actor
+from retention.workflows.projects import find_project, open_project
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class Dataset:
     roll: Roll
     report: Report  # Of the latest upload.
     uploads: list[Table | str] = field(repr=False)  # Each a table still to be stored, or a stored one's name.
-    based_on: int | None = None  # The import that it adds to.
+    based_on: str = ""  # The students' file of the import that it adds to.
     sources: tuple[Attached, ...] = ()
     record: Record | None = field(default=None, repr=False)  # None until it is stored.
     checkpoint: str = ""  # Set in the views that `at` gives.
@@ -70,7 +73,23 @@ class Dataset:
 
     def changed(self, **changes: Any) -> "Dataset":
         """A staged dataset that follows from this one."""
-        return replace(self, **changes, record=None, based_on=self.id or self.based_on)
+        return replace(
+            self, **changes, record=None, based_on=self.record.students_file if self.record else self.based_on
+        )
+
+    def check_still_stored(self, connection: Connection | None = None) -> None:
+        """Erasing a student rewrites an import. What was read before that must not be written back."""
+        if self.record and not database.latest(
+            records.imports, connection, id=self.id, students_file=self.record.students_file
+        ):
+            raise InputError("The project's data has just been changed by someone else. Try again.")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Held while files that follow from this data are written and recorded."""
+        with upkeep.writing():
+            self.check_still_stored()
+            yield
 
     def reached_by(self, rows: pd.DataFrame) -> str:
         days = days_covered(self.sources, self.roll, rows.index, sorted(set(self.checkpoints.values()) - {0}))
@@ -98,7 +117,8 @@ class Dataset:
             frame.attrs = {name: asdict(column) for name, column in features.columns.items()}
             return frame
 
-        frame = files.kept(f"day-{day}-{self.record.students_file}", compute) if self.record else compute()
+        with self.writing():
+            frame = files.kept(f"day-{day}-{self.record.students_file}", compute) if self.record else compute()
         columns, frame.attrs = frame.attrs, {}
         added = {name: Column(**column | {"gone": ()}) for name, column in columns.items() if name not in roll.rows}
         schema = replace(roll.schema, columns=roll.schema.columns | added)
@@ -119,7 +139,8 @@ def open_dataset(actor: Actor, project: str) -> Dataset:
 
 
 def load_dataset(import_id: int) -> Dataset:
-    return _load(import_id, database.get(records.imports, import_id).students_file)
+    record = database.get(records.imports, import_id)
+    return _load(import_id, (record.students_file, *record.uploads, *(source["file"] for source in record.sources)))
 
 
 def load_schema(record: Record) -> Schema:
@@ -134,8 +155,8 @@ def load_sources(record: Record) -> tuple[Attached, ...]:
 
 
 @lru_cache(maxsize=4)
-def _load(import_id: int, students_file: str) -> Dataset:
-    """Imports never change, so they can be kept. The file's name tells one home's import from another's."""
+def _load(import_id: int, names: tuple[str, ...]) -> Dataset:
+    """Files never change, so an import can be kept for as long as it points to the same ones."""
     record = database.get(records.imports, import_id)
-    roll = call_roll(files.load_frame(students_file), load_schema(record))
-    return Dataset(record.source, roll, Report(**record.report), record.uploads, None, load_sources(record), record)
+    roll = call_roll(files.load_frame(names[0]), load_schema(record))
+    return Dataset(record.source, roll, Report(**record.report), record.uploads, "", load_sources(record), record)

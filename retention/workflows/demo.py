@@ -7,10 +7,11 @@ from retention.signals.log_files import frame_log, table_log
 from retention.signals.sources import SourceFile
 from retention.store.home import lock
 from retention.tables.reading import frame_table
+from retention.workflows.access import Actor
 from retention.workflows.datasets import Dataset, find_dataset, open_dataset
 from retention.workflows.importing import stage_history, store_dataset
 from retention.workflows.jobs import latest_job, start_training
-from retention.workflows.projects import DEMO, Actor
+from retention.workflows.projects import DEMO
 from retention.workflows.scoring import project_scores
 from retention.workflows.sources import add_sources
 from retention.workflows.training import train_versions

@@ -26,8 +26,8 @@ from retention.tables.guessing import find_column
 from retention.tables.predictors import predictor_values
 from retention.wording import quoted
 from retention.workflows import jobs
+from retention.workflows.access import Actor
 from retention.workflows.datasets import open_dataset
-from retention.workflows.projects import Actor
 from retention.workflows.scoring import Scores
 from retention.workflows.studies import latest_study, resumed, store_study
 from retention.workflows.training import load_model
@@ -94,6 +94,7 @@ def find_part(
     findings, record = _Work(actor, project, version, part, progress).findings(), version.record
     about = {"project_id": record.project_id, "import_id": record.import_id, "model_id": record.id}
     with database.transaction() as connection:
+        version.dataset.check_still_stored(connection)
         store_study(connection, actor, findings, topic=part.topic, request=asdict(part), **about)
     return [Finding.from_dict(each.as_dict()) for each in findings]
 

@@ -21,8 +21,9 @@ from retention.tables.students import REOPENED, read_students, row_hashes
 from retention.tables.table import Table
 from retention.tables.text import match_names
 from retention.wording import count
+from retention.workflows.access import ANALYSING, Actor, audit, require
 from retention.workflows.datasets import Dataset, find_dataset, load_sources
-from retention.workflows.projects import Actor, check_takes_data, ensure_project
+from retention.workflows.projects import check_takes_data, ensure_project
 
 
 def stage_history(tables: Sequence[Table], choices: Choices) -> Dataset:
@@ -71,7 +72,7 @@ def stage_schema_change(dataset: Dataset, choices: Choices) -> Dataset:
     staged = replace(stage_history([_table(first)], choices), uploads=[first])
     for upload in later:
         staged, _ = stage_refresh(staged, [upload])
-    return replace(_with_sources(staged, dataset), based_on=dataset.id)
+    return replace(_with_sources(staged, dataset), based_on=dataset.changed().based_on)
 
 
 def first_upload(dataset: Dataset) -> Table:
@@ -79,14 +80,16 @@ def first_upload(dataset: Dataset) -> Table:
 
 
 def store_dataset(actor: Actor, project: str, dataset: Dataset) -> Dataset:
-    insert = write_dataset(actor, project, dataset)
-    with database.transaction() as connection:
-        record = insert(connection)
+    with dataset.writing():
+        insert = write_dataset(actor, project, dataset)
+        with database.transaction() as connection:
+            record = insert(connection)
     return replace(dataset, uploads=record.uploads, sources=load_sources(record), record=record)
 
 
 def write_dataset(actor: Actor, project: str, dataset: Dataset) -> Callable[[Connection], Record]:
     """Writes its files now, and gives the step that records them. The same data twice is stored once."""
+    require(actor, ANALYSING)
     held = dataset if dataset.id else find_dataset(actor, project)
     if held and (record := held.record) and same_data(held, dataset):
         return lambda _: record
@@ -100,7 +103,7 @@ def write_dataset(actor: Actor, project: str, dataset: Dataset) -> Callable[[Con
     def insert(connection: Connection) -> Record:
         owner = {"project_id": ensure_project(connection, actor, project).id}
         latest = database.latest(records.imports, connection, **owner)
-        if dataset.based_on and latest and latest.id != dataset.based_on:
+        if dataset.based_on and latest and latest.students_file != dataset.based_on:
             raise InputError("Another file was imported in the meantime, so this one was not. Try again.")
         if latest and held and latest.id == held.id and held.schema == dataset.schema:
             schema_id = latest.schema_id
@@ -108,6 +111,7 @@ def write_dataset(actor: Actor, project: str, dataset: Dataset) -> Callable[[Con
             schema_id = database.insert(
                 connection, records.schemas, actor.name, **owner, document=dataset.schema.to_choices()
             ).id
+        audit(connection, actor, project, "imported data", dataset.source)
         values = {
             "source": dataset.source,
             "uploads": uploads,

@@ -16,8 +16,9 @@ from retention.models.recipe import Recipe
 from retention.store import database, records
 from retention.store.database import Record
 from retention.store.home import lock
+from retention.workflows.access import Actor
 from retention.workflows.datasets import open_dataset
-from retention.workflows.projects import Actor, open_project
+from retention.workflows.projects import open_project
 
 QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
 TRAIN, COMPARE, DRIVERS = "train", "compare", "drivers"

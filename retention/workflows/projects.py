@@ -1,35 +1,29 @@
-"""Projects, and who acts on them."""
-
-from dataclasses import dataclass
+"""Finding and making projects."""
 
 from retention.errors import InputError
 from retention.store import database, records
 from retention.store.database import Connection, Record
 from retention.tables.text import tidy
 from retention.wording import quoted
+from retention.workflows.access import ANALYSING, ANYONE, Actor, require
 
 DEMO = "Simulated college"
 
 
-@dataclass(frozen=True)
-class Actor:
-    name: str
-
-
-LOCAL_USER = Actor("local user")
-
-
 def project_names(actor: Actor) -> list[str]:
     """The real projects, newest first."""
+    require(actor, ANYONE)
     return [project.name for project in database.find(records.projects, simulated=False)]
 
 
-def find_project(actor: Actor, name: str) -> Record | None:
+def find_project(actor: Actor, name: str, roles: tuple[str, ...] = ANALYSING) -> Record | None:
+    """Every workflow reaches a project through here, so one that names no roles is closed to advisors."""
+    require(actor, roles)
     return database.latest(records.projects, name=tidy(name))
 
 
-def open_project(actor: Actor, name: str) -> Record:
-    if project := find_project(actor, name):
+def open_project(actor: Actor, name: str, roles: tuple[str, ...] = ANALYSING) -> Record:
+    if project := find_project(actor, name, roles):
         return project
     others = project_names(actor)
     remedy = f"The projects are {quoted(others, 10)} (--project)." if others else "Start one with: retention train FILE"

@@ -21,9 +21,11 @@ from retention.tables.schema import Schema
 from retention.tables.standing import CURRENT, DOES_NOT_APPLY, GONE, Roll
 from retention.tables.students import row_hashes
 from retention.tables.table import Table
+from retention.workflows.access import Actor
 from retention.workflows.datasets import Dataset, open_dataset
 from retention.workflows.importing import stage_refresh, store_dataset
-from retention.workflows.projects import Actor, check_takes_data, open_project
+from retention.workflows.notes import progress_on
+from retention.workflows.projects import check_takes_data, open_project
 from retention.workflows.sources import update_sources, with_timing
 from retention.workflows.training import load_model
 from retention.workflows.versions import Version, in_use
@@ -43,6 +45,11 @@ class Scores:
     current: bool  # Otherwise these are past students.
     data_date: datetime | None
     changes: list[Change]
+    run: Record | None = None
+
+    @property
+    def risk(self) -> pd.Series:
+        return self.assessed[RISK]
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,7 @@ class Upload:
 def published(actor: Actor, project: str) -> tuple[Policy, Record | None]:
     """The policy in force, and the record of its publication if it has one."""
     record = database.latest(records.policies, project_id=open_project(actor, project).id)
-    return (Policy(record.kind, record.value) if record else DEFAULT_POLICY), record
+    return (Policy(record.kind, record.value, record.contacts_use_places) if record else DEFAULT_POLICY), record
 
 
 def project_scores(actor: Actor, project: str, *, force: bool = False) -> Scores:
@@ -98,6 +105,7 @@ def project_scores(actor: Actor, project: str, *, force: bool = False) -> Scores
         True,
         dataset.created_at,
         changes,
+        run,
     )
 
 
@@ -144,7 +152,7 @@ def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = Fa
     dataset, own = store_dataset(actor, project, upload.dataset), upload.own
     rows, (policy, _) = _applicable(own), published(actor, project)
     is_current = own.standing[rows.index] == CURRENT
-    version, parts = upload.version, []
+    version, parts, run = upload.version, [], None
     if is_current.any():
         version, run = _run(actor, project, dataset.at(version.checkpoint), version, force=True)
         parts.append(files.load_frame(run.scores_file).set_axis(own.current.index))
@@ -153,7 +161,7 @@ def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = Fa
         parts.append(assessed)
     assessed = pd.concat(parts).loc[rows.index]
     eligible = is_current | (not is_current.any())
-    threshold = policy.threshold_among(assessed.loc[eligible, RISK].to_numpy(), version.tested[1])
+    threshold = run.threshold if run else policy.threshold_among(assessed[RISK].to_numpy(), version.tested[1])
     flagged = eligible & (assessed[RISK] >= threshold)
     return Scores(
         version,
@@ -180,7 +188,7 @@ def _run(actor: Actor, project: str, dataset: Dataset, version: Version, force: 
     policy_id = publication.id if publication else None
     if run := database.latest(records.runs, **owner, model_id=version.record.id, policy_id=policy_id):
         return version, run
-    with lock(f"scoring-{version.record.project_id}"):
+    with lock(f"scoring-{version.record.project_id}"), dataset.writing():
         scored = database.latest(records.runs, **owner, model_id=version.record.id)
         if scored and scored.policy_id == policy_id:
             return version, scored
@@ -190,7 +198,8 @@ def _run(actor: Actor, project: str, dataset: Dataset, version: Version, force: 
             changes = _accepted_changes(dataset, version, force)
             version, assessed = _assess(actor, project, version, dataset.roll.current, dataset.schema)
             scores_file = files.save_frame(assessed)
-        threshold = policy.threshold_among(files.load_frame(scores_file)[RISK].to_numpy(), version.tested[1])
+        contacted = progress_on(version.record.project_id, dataset.roll.current, dataset.schema)["contacted"].to_numpy()
+        threshold = policy.threshold_among(files.load_frame(scores_file)[RISK].to_numpy(), version.tested[1], contacted)
         values = {"policy_id": policy_id, "threshold": threshold, "scores_file": scores_file, "changes": changes}
         with database.transaction() as connection:
             return version, database.insert(

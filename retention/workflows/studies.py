@@ -17,7 +17,9 @@ from retention.store import database, records
 from retention.store.database import Connection
 from retention.store.home import lock
 from retention.store.shelf import Shelf
-from retention.workflows.projects import Actor, open_project
+from retention.store.upkeep import writing
+from retention.workflows.access import Actor
+from retention.workflows.projects import open_project
 
 OnCommit = Callable[[Connection], None]
 
@@ -53,7 +55,7 @@ def resumed(trials: Sequence[Trial], progress: Progress, scheduler: str = "") ->
         digest.update(pd.util.hash_pandas_object(task.sample.frame, index=False).to_numpy())
         for split in task.splits:
             digest.update(split.learn.tobytes() + split.test.tobytes())
-    with lock(f"work-{digest.hexdigest()[:32]}"):
+    with lock(f"work-{digest.hexdigest()[:32]}"), writing():
         shelf = Shelf(digest.hexdigest()[:32])
         yield run_trials(trials, shelf, progress, scheduler)
         shelf.clear()

@@ -1,26 +1,73 @@
-"""Trying a line, and publishing it."""
+"""Trying a line, seeing on whom it falls, and publishing it."""
 
 import numpy as np
+import pandas as pd
 
+from retention.decisions.fairness import fairness, groups_of
 from retention.decisions.policy import Policy
+from retention.decisions.queue import advisors_of, workload
 from retention.decisions.threshold import Evidence
-from retention.models.model import RISK
+from retention.models.validation import TEST_RISK
 from retention.store import database, records
-from retention.workflows.projects import Actor, open_project
+from retention.tables.text import tidy
+from retention.workflows.access import MANAGING, Actor, audit
+from retention.workflows.datasets import open_dataset
+from retention.workflows.notes import progress_on
+from retention.workflows.projects import open_project
 from retention.workflows.scoring import Scores, project_scores, published
+
+REVIEW = "The model has changed since this line on risk was published, so it may flag other numbers. Review it."
 
 
 def gather_evidence(scores: Scores) -> Evidence:
-    return Evidence(*scores.version.tested, scores.assessed[RISK].to_numpy() if scores.current else np.zeros(0))
+    if not scores.current:
+        return Evidence(*scores.version.tested, np.zeros(0))
+    contacted = progress_on(scores.version.record.project_id, scores.rows, scores.schema)["contacted"].to_numpy()
+    return Evidence(*scores.version.tested, scores.risk.to_numpy(), contacted, (scores.policy, scores.threshold))
 
 
-def publish(actor: Actor, project: str, policy: Policy) -> Scores:
-    """From now on, this is the line that advisors see."""
-    in_force, publication = published(actor, project)
-    if publication is None or policy != in_force:
-        owner = open_project(actor, project).id
-        with database.transaction() as connection:
-            database.insert(
-                connection, records.policies, actor.name, project_id=owner, kind=policy.kind, value=policy.value
-            )
+def load_at(scores: Scores, evidence: Evidence, policy: Policy) -> pd.DataFrame:
+    """Each advisor's current students, how many the line flags, and how many of those are still to be contacted."""
+    flagged = scores.risk >= evidence.line(policy).threshold
+    return workload(advisors_of(scores.rows, scores.schema), flagged, pd.Series(evidence.contacted, flagged.index))
+
+
+def fairness_at(
+    actor: Actor, project: str, scores: Scores, evidence: Evidence, policy: Policy
+) -> dict[str, pd.DataFrame]:
+    """For each protected column, on the very students and line of the confusion matrix."""
+    version, now = scores.version, open_dataset(actor, project).schema
+    tested = version.dataset.roll.past[version.held_out[TEST_RISK].notna()]
+    flagged = evidence.risk >= evidence.held_out_threshold(policy)
+    return {
+        name: fairness(groups_of(tested[name], version.schema), evidence.left, evidence.risk, flagged)
+        for name, column in version.schema.columns.items()
+        if now.is_protected(name) and column.kind != "text"
+    }
+
+
+def needs_review(actor: Actor, project: str, scores: Scores) -> bool:
+    """The same risk can flag far more students, or far fewer, under another model."""
+    _, publication = published(actor, project)
+    use = database.latest(records.uses, model_id=scores.version.record.id)
+    return bool(publication and use and publication.kind == "risk" and use.created_at > publication.created_at)
+
+
+def publish(actor: Actor, project: str, policy: Policy, reason: str = "") -> Scores:
+    """From now on, this is the line that advisors see. Publishing a capacity again fills its places afresh."""
+    owner, reason = open_project(actor, project, MANAGING).id, tidy(reason)
+    values = {"kind": policy.kind, "value": policy.value, "contacts_use_places": policy.contacts_use_places}
+    with database.transaction() as connection:
+        database.insert(connection, records.policies, actor.name, project_id=owner, reason=reason, **values)
+        audit(connection, actor, project, "published a line", f"{policy}. {reason}".strip())
     return project_scores(actor, project)
+
+
+def publications(actor: Actor, project: str) -> pd.DataFrame:
+    """Newest first."""
+    found = database.find(records.policies, project_id=open_project(actor, project).id)
+    rows = [
+        (each.created_at, each.created_by, str(Policy(each.kind, each.value, each.contacts_use_places)), each.reason)
+        for each in found
+    ]
+    return pd.DataFrame(rows, columns=["when", "who", "line", "why"])

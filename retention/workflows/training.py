@@ -14,10 +14,11 @@ from retention.store.database import Connection
 from retention.store.fitted import load_fits, save_fits
 from retention.store.home import lock
 from retention.tables.predictors import Selection, check_enough, predictor_values
-from retention.wording import quoted
+from retention.wording import listed, quoted
+from retention.workflows.access import ANALYSING, Actor, audit, require
 from retention.workflows.datasets import Dataset, load_dataset
 from retention.workflows.importing import write_dataset
-from retention.workflows.projects import Actor, find_project
+from retention.workflows.projects import find_project
 from retention.workflows.versions import Version, versions_in_use
 
 
@@ -53,37 +54,48 @@ def train_versions(
 
     A model goes into use if asked, or if it beats chance and no other can serve its checkpoint.
     """
-    progress(0.02, "Preparing the predictors")
-    views = [dataset.at(checkpoints[0])] if selection else plan_training(dataset, checkpoints)
-    rivals = versions_in_use(actor, project) if find_project(actor, project) else {}
-    models = []
-    for place, view in enumerate(views):
+    require(actor, ANALYSING)
+    with dataset.writing():
+        progress(0.02, "Preparing the predictors")
+        views = [dataset.at(checkpoints[0])] if selection else plan_training(dataset, checkpoints)
+        rivals = versions_in_use(actor, project) if find_project(actor, project) else {}
+        models = []
+        for place, view in enumerate(views):
 
-        def report(share: float, message: str, place: int = place) -> None:
-            progress(
-                (place + share) / len(views), f"{message} (model {place + 1} of {len(views)})" if views[1:] else message
-            )
-
-        models.append(_train(view, selection or view.selection, recipe, report))
-    insert_dataset = write_dataset(actor, project, dataset)
-    with database.transaction() as connection:
-        stored = insert_dataset(connection)
-        owner = {"project_id": stored.project_id}
-        first = len(database.find(records.models, connection, **owner)) + 1
-        versions = [
-            Version.of(
-                database.insert(
-                    connection, records.models, actor.name, **owner, version=number, import_id=stored.id, **values
+            def report(share: float, message: str, place: int = place) -> None:
+                progress(
+                    (place + share) / len(views),
+                    f"{message} (model {place + 1} of {len(views)})" if views[1:] else message,
                 )
+
+            models.append(_train(view, selection or view.selection, recipe, report))
+        insert_dataset = write_dataset(actor, project, dataset)
+        with database.transaction() as connection:
+            stored = insert_dataset(connection)
+            owner = {"project_id": stored.project_id}
+            first = len(database.find(records.models, connection, **owner)) + 1
+            versions = [
+                Version.of(
+                    database.insert(
+                        connection, records.models, actor.name, **owner, version=number, import_id=stored.id, **values
+                    )
+                )
+                for number, values in enumerate(models, first)
+            ]
+            for version in versions:
+                rival = rivals.get(version.checkpoint)
+                wanted = use or not (rival and rival.reads(dataset))
+                if (wanted and version.figures.beats_chance) or (use and version is versions[-1]):
+                    database.insert(connection, records.uses, actor.name, **owner, model_id=version.record.id)
+                    audit(connection, actor, project, "put a model into use", f"version {version.number}")
+            audit(
+                connection,
+                actor,
+                project,
+                "trained",
+                f"{recipe}: version {listed([each.number for each in versions], 60)}",
             )
-            for number, values in enumerate(models, first)
-        ]
-        for version in versions:
-            rival = rivals.get(version.checkpoint)
-            wanted = use or not (rival and rival.reads(dataset))
-            if (wanted and version.figures.beats_chance) or (use and version is versions[-1]):
-                database.insert(connection, records.uses, actor.name, **owner, model_id=version.record.id)
-        on_commit(connection)
+            on_commit(connection)
     return versions
 
 
@@ -113,6 +125,7 @@ def _train(view: Dataset, selection: Selection, recipe: Recipe, progress: Progre
 
 def load_model(actor: Actor, project: str, version: Version) -> tuple[Version, Model]:
     """The fitted model of a version in use. If it no longer scores as it did, it is refitted as a new version."""
+    require(actor, ANALYSING)
     sample = predictor_values(version.dataset.roll.past.iloc[:100], version.schema, version.predictors)
     if fits := load_fits(version.record.fitted_file, version.record.stamp, sample):
         return version, Model(fits, version.calibrations)

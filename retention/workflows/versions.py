@@ -18,8 +18,9 @@ from retention.store.database import Record
 from retention.tables.schema import Schema
 from retention.tables.text import fold
 from retention.wording import quoted
+from retention.workflows.access import Actor, audit
 from retention.workflows.datasets import Dataset, load_dataset, load_schema, load_sources, open_dataset
-from retention.workflows.projects import Actor, open_project
+from retention.workflows.projects import open_project
 
 
 @dataclass(frozen=True)
@@ -183,4 +184,5 @@ def put_into_use(actor: Actor, project: str, number: int) -> Version:
     with database.transaction() as connection:
         for record in (each.record for each in chosen):
             database.insert(connection, records.uses, actor.name, project_id=record.project_id, model_id=record.id)
+        audit(connection, actor, project, "put a model into use", f"version {number}")
     return version

@@ -13,11 +13,11 @@ from retention.models.validation import Progress
 from retention.store import database, records
 from retention.store.database import Connection
 from retention.store.home import lock
+from retention.workflows.access import Actor
 from retention.workflows.comparing import plan_comparison, run_comparison
 from retention.workflows.datasets import load_dataset
 from retention.workflows.drivers import Part, find_part
 from retention.workflows.jobs import CANCELLED, COMPARE, DONE, DRIVERS, FAILED, NOUNS, QUEUED, RUNNING, TRAIN, end_job
-from retention.workflows.projects import Actor
 from retention.workflows.scoring import project_scores
 from retention.workflows.studies import OnCommit
 from retention.workflows.training import train_versions
@@ -27,8 +27,8 @@ from retention.workflows.versions import Version
 def work(job_id: int) -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # People at their pages come first.
-    job = database.get(records.jobs, job_id)
-    actor, project = Actor(job.created_by), database.get(records.projects, job.project_id).name
+    job = database.get(records.jobs, job_id)  # Their role was checked when they started it.
+    actor, project = Actor(job.created_by, trusted=True), database.get(records.projects, job.project_id).name
 
     def update(connection: Connection, was: str = RUNNING, **values: object) -> None:
         if not database.update(connection, records.jobs, {"id": job_id, "state": was}, **values):
@@ -85,6 +85,6 @@ _KINDS = {TRAIN: _train, COMPARE: _compare, DRIVERS: _drivers}
 
 def _exit_when_cancelled(job_id: int) -> None:
     """A fit cannot be interrupted from outside, but nothing is recorded by halves, so exiting is safe."""
-    while database.get(records.jobs, job_id).state != CANCELLED:
+    while (job := database.latest(records.jobs, id=job_id)) and job.state != CANCELLED:
         time.sleep(0.5)
     os._exit(0)

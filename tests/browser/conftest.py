@@ -1,63 +1,60 @@
-import os
 import shutil
-import socket
-import subprocess
 import sys
-import time
-from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.driving import serving
+from tests.helpers import free_port, needed
 
 expect.set_options(timeout=90_000)
 
 
 @pytest.fixture
-def server(home, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    log = tmp_path / "server.log"
-    command = [sys.executable, "-m", "retention", "--port", str(port)]
-    with log.open("w") as output:
-        environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
-        process = subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=output, stderr=output)
-    try:
-        for _ in range(300):
-            try:
-                urlopen(f"http://127.0.0.1:{port}/_stcore/health").close()
-                break
-            except OSError:
-                time.sleep(0.2)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.terminate()
-        process.wait()
-    assert "Traceback" not in log.read_text()
+def port():
+    return free_port()
+
+
+@pytest.fixture
+def server(home, port, tmp_path):
+    address = f"http://127.0.0.1:{port}"
+    with serving(
+        [sys.executable, "-m", "retention", "--port", port], f"{address}/_stcore/health", tmp_path / "server.log"
+    ):
+        yield address
 
 
 @pytest.fixture
 def chromium():
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if found is None:
-        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("Chromium is not on the PATH")
-    return found
+    return needed(
+        next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None), "Chromium"
+    )
 
 
 @pytest.fixture
-def page(chromium, server):
-    """A page that fails the test if it asks for anything from elsewhere, or for an image named in the data."""
+def new_page(chromium, server):
+    """Pages that fail the test if Retention asks for anything from elsewhere, or for an image named in the data."""
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
-        page = browser.new_page(viewport={"width": 1280, "height": 1100}, base_url=server)
-        page.set_default_timeout(90_000)
-        faults = []
-        page.route(
-            lambda url: not url.startswith(server) or "planted" in url,
-            lambda route: (faults.append(route.request.url), route.abort()),
-        )
-        page.on("pageerror", faults.append)
-        yield page
+        browser, faults = playwright.chromium.launch(executable_path=chromium, args=quiet), []
+
+        def new_page(provider=server):
+            def refuse(route):
+                if page.url.startswith(server):  # The provider's own page links a stylesheet elsewhere.
+                    faults.append(route.request.url)
+                route.abort()
+
+            page = browser.new_page(viewport={"width": 1280, "height": 1100}, base_url=server)
+            page.set_default_timeout(90_000)
+            page.route(lambda url: not url.startswith((server, provider)) or "planted" in url, refuse)
+            page.on("pageerror", faults.append)
+            return page
+
+        yield new_page
         browser.close()
     assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

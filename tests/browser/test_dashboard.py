@@ -1,34 +1,15 @@
 import re
-from urllib.error import HTTPError
-from urllib.request import Request, urlopen
 
 import pandas as pd
-import pytest
-import streamlit as st
 from playwright.sync_api import expect
 
 import retention
 from retention.demo.behaviour import STARTS, simulate_activity
 from retention.demo.college import HIDDEN, simulate_people
-from retention.ui.server import lifespan
+from tests.browser.driving import button, visit
 from tests.helpers import STATUS, train
 
-PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Compare", "Drivers", "Clusters"]
-
-
-def settle(page):
-    page.wait_for_timeout(400)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def visit(page, name):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
-    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
-    settle(page)
-
-
-def button(page, name):
-    return page.get_by_test_id("stMain").get_by_role("button", name=name)
+PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Outcomes", "Compare", "Drivers", "Clusters", "Settings"]
 
 
 def test_a_first_visit_by_deep_link_shows_the_simulated_college_on_every_page(page):
@@ -121,15 +102,10 @@ def test_a_users_text_stays_text(page, server, college):
             page.get_by_text("Columns", exact=True).click()
             expect(page.get_by_test_id("stText").get_by_text(image)).to_be_visible()
     with page.expect_download() as download:
-        button(page, "Download this list").click()
+        page.get_by_role("link", name="Download this list").click()
     listed = pd.read_csv(download.value.path())
     assert listed["Student ID"].str.startswith("'=SIM").all()
     assert not listed.astype(str).stack().str.startswith("=").any()
-
-
-def test_another_host_name_is_refused(server):
-    with pytest.raises(HTTPError, match="400"):
-        urlopen(Request(server, headers={"Host": "rebound.example"}))
 
 
 def test_a_log_is_added_trained_by_week_and_shown_for_a_student(page, tmp_path):
@@ -146,12 +122,6 @@ def test_a_log_is_added_trained_by_week_and_shown_for_a_student(page, tmp_path):
     expect(page.locator(".legend")).to_contain_text("Engagement")
     visit(page, "Students")
     expect(page.locator(".st-key-student")).to_contain_text("Cohort mean")
-
-
-def test_it_does_not_start_on_another_address(monkeypatch):
-    monkeypatch.setattr(st, "get_option", lambda _: "0.0.0.0")
-    with pytest.raises(RuntimeError, match="no sign-in"):
-        lifespan(None).__aenter__().send(None)
 
 
 def test_a_comparison_is_cancelled_and_resumed_and_its_winner_goes_into_use(page, college):

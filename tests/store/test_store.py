@@ -10,13 +10,13 @@ from alembic.migration import MigrationContext
 import retention
 from retention.store import database, fitted, records
 from retention.tables.predictors import predictor_values
-from retention.workflows.projects import LOCAL_USER
+from retention.workflows.access import LOCAL_USER
 from retention.workflows.training import load_model
 from retention.workflows.versions import list_versions
 from tests.helpers import ME, train
 
 
-def test_the_migrations_build_the_tables_that_the_code_uses():
+def test_the_migrations_build_the_tables_that_the_code_uses(either_database):
     with database.transaction() as connection:
         assert compare_metadata(MigrationContext.configure(connection), records.metadata) == []
 
@@ -29,14 +29,16 @@ def test_a_database_from_a_later_release_is_left_alone(home):
         database.find(records.projects)
 
 
-def test_everything_is_readable_by_its_owner_only(home, college):
+def test_everything_is_readable_by_its_owner_only(either_database, home, college):
     train(college)
     retention.score()
     assert {path.stat().st_mode & 0o077 for path in [home, *home.rglob("*")]} == {0}
 
 
 @pytest.mark.parametrize("change", ["libraries", "predictions", "file"])
-def test_a_fitted_model_that_no_longer_holds_is_refitted_as_a_new_version(home, history, term, monkeypatch, change):
+def test_a_fitted_model_that_no_longer_holds_is_refitted_as_a_new_version(
+    either_database, home, history, term, monkeypatch, change
+):
     train(history)
     first = list_versions(*ME)[0]
     if change == "libraries":

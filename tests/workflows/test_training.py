@@ -9,9 +9,10 @@ from retention.errors import InputError
 from retention.models.recipe import Recipe
 from retention.store import database, records
 from retention.workflows import jobs
+from retention.workflows.access import LOCAL_USER
 from retention.workflows.datasets import open_dataset
 from retention.workflows.importing import store_dataset
-from retention.workflows.projects import DEMO, LOCAL_USER, project_names
+from retention.workflows.projects import DEMO, project_names
 from retention.workflows.training import train_versions
 from retention.workflows.versions import list_versions, put_into_use
 from tests.helpers import ME, stage, train

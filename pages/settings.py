@@ -1,0 +1,70 @@
+"""People and their roles, kinds of support, the audit log, and care of the data."""
+
+import pandas as pd
+import streamlit as st
+
+from retention.decisions.queue import POOL, advisors_of
+from retention.tables.text import fold
+from retention.ui import data_care, session
+from retention.ui.display import notice, say
+from retention.ui.downloads import download
+from retention.wording import quoted
+from retention.workflows import team
+from retention.workflows.access import ADVISOR, MANAGING, ROLES, require
+
+actor = session.actor()
+require(actor, MANAGING)
+
+
+def people() -> None:
+    members, dataset = team.list_people(actor), session.dataset()
+    say("Who may sign in, and as what.", "lead")
+    if actor.trusted:
+        notice("Sign-in is not set up, so only this machine is served, and these roles are not in force yet.")
+    names = sorted(set(advisors_of(dataset.roll.current, dataset.schema)) - {POOL})
+    known = {*members["advisor"].map(fold), *members["email"]}
+    if len(members):
+        st.dataframe(members.set_axis(["Email", "Role", "Name in the data"], axis=1), hide_index=True)
+        if unmatched := [name for name in names if fold(name) not in known]:
+            notice(f"No one here is matched with {quoted(unmatched, 8)}, so no advisor sees their students.", "warning")
+    with st.form("person", clear_on_submit=True):
+        first, second, third = st.columns(3)
+        email = first.text_input("Email, as they sign in")
+        role = second.selectbox(
+            "Role", [*ROLES, "no access"], help="\n\n".join(f"**{k}**: {v}" for k, v in ROLES.items())
+        )
+        about = f"Needed for an {ADVISOR}, unless the advisor column holds their email."
+        advisor = third.selectbox("Name in the advisor column", names, None, accept_new_options=True, help=about)
+        if st.form_submit_button("Add or change this person", type="primary"):
+            team.set_person(actor, email, role if role in ROLES else None, advisor or "")
+            session.announce(f"Saved {email}.")
+
+
+def supports() -> None:
+    say("The kind of support that each reason suggests to advisors.", "lead")
+    groups = {column.group for column in session.dataset().schema.columns.values()} - {""}
+    say(f'A reason is a predictor, or a group such as {quoted(sorted(groups), 8)}. "{team.ANY_OTHER}" covers the rest.')
+    table = pd.DataFrame(team.list_supports(actor), columns=["Reason", "Support"], dtype="str")
+    edited = st.data_editor(table, num_rows="dynamic", hide_index=True)
+    if st.button("Save the supports", type="primary"):
+        team.set_supports(actor, list(edited.fillna("").itertuples(index=False)))
+        session.announce("The supports have been saved.")
+
+
+def audit_log() -> None:
+    say("Who opened a student, exported something or made a change.", "lead")
+    log = team.audit_log(actor, 2000).rename(columns=lambda name: name[0].upper() + name[1:])
+    st.dataframe(log, hide_index=True)
+    st.caption("The latest 2,000 entries. The download has them all.")
+    download("Download the log", lambda: team.audit_log(actor), "audit-log.csv", MANAGING)
+
+
+tasks = {
+    "People": people,
+    "Supports": supports,
+    "Audit log": audit_log,
+    "One student": data_care.one_student,
+    "Backups": data_care.backups,
+    "Delete the project": data_care.delete_project,
+}
+tasks[st.segmented_control("Task", tasks, default="People", required=True, label_visibility="collapsed") or "People"]()

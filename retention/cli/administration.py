@@ -1,0 +1,155 @@
+"""The commands that look after people, students' data and the store."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from retention.cli import output
+from retention.cli.options import Json, Many, Project, option
+from retention.errors import InputError
+from retention.wording import count, quoted
+
+Person = Annotated[str, Argument(metavar="ID", help="The student's ID.")]
+Yes = Annotated[bool, Option("--yes", help="Go ahead. It cannot be undone.")]
+
+
+def outcomes(project: Project = "default", as_json: Json = False) -> None:
+    """Compare earlier scores with what happened, and show drift."""
+    from retention.workflows import analyses
+    from retention.workflows.access import LOCAL_USER
+
+    output.show(analyses.outcomes(LOCAL_USER, project), as_json, output.describe_outcomes)
+
+
+def card(
+    out: Annotated[Path, Option(metavar="HTML", help="Where to write it.")],
+    project: Project = "default",
+    as_json: Json = False,
+) -> None:
+    """Write the model card."""
+    from retention.workflows.access import LOCAL_USER, record_export
+    from retention.workflows.commands import ready
+    from retention.workflows.model_card import model_card
+
+    output.check_writable(out, [])
+    ready(LOCAL_USER, project)
+    output.write(out, model_card(LOCAL_USER, project))
+    record_export(LOCAL_USER, project, out.name)
+    output.show({"out": str(out)}, as_json, lambda _: [f'Wrote "{out}".'])
+
+
+def people(
+    add: Annotated[str, option("EMAIL", "Give this person a role, or change it.")] = "",
+    role: Annotated[str, Option(metavar="ROLE", help="advisor, analyst or administrator.")] = "advisor",
+    advisor: Annotated[str, option("NAME", "Their name in the advisor column.")] = "",
+    remove: Annotated[Many, option("EMAIL", "Take away this person's access.")] = None,
+    project: Project = "default",
+    as_json: Json = False,
+) -> None:
+    """List or change who may sign in. Roles hold for every project."""
+    from retention.workflows import team
+    from retention.workflows.access import LOCAL_USER
+
+    if add:
+        team.set_person(LOCAL_USER, add, role, advisor)
+    for email in remove or ():
+        team.set_person(LOCAL_USER, email, None)
+    found = team.list_people(LOCAL_USER)
+    lines = [found.to_string(index=False) if len(found) else "No one has a role yet."]
+    output.show({"people": found.to_dict("records")}, as_json, lambda _: lines)
+
+
+def student(
+    person: Person,
+    out: Annotated[Path, Option(metavar="JSON", help="Where to write it.")],
+    project: Project = "default",
+    as_json: Json = False,
+) -> None:
+    """Export everything that the project holds about one student."""
+    from retention.workflows import holdings
+    from retention.workflows.access import LOCAL_USER
+
+    output.check_writable(out, [])
+    output.write(out, holdings.export_student(LOCAL_USER, project, person))
+    output.show({"out": str(out), "notes": _elsewhere(person, project)}, as_json, lambda _: [f'Wrote "{out}".'])
+
+
+def erase(
+    person: Person,
+    everywhere: Annotated[bool, Option("--everywhere", help="In every project that has this ID.")] = False,
+    yes: Yes = False,
+    project: Project = "default",
+    as_json: Json = False,
+) -> None:
+    """Erase one student, and refit the models that learned from them."""
+    from retention.workflows import holdings
+    from retention.workflows.access import LOCAL_USER
+
+    projects = (everywhere and holdings.projects_holding(LOCAL_USER, person)) or [project]
+    _confirm(yes, f'erase "{person}" from {quoted(projects, 20)}')
+    erased = {name: holdings.erase_student(LOCAL_USER, name, person) for name in projects}
+    lines = [
+        f'Erased from "{name}": {count(done["files"], "file")} rewritten and {count(done["notes"], "note")} deleted.'
+        for name, done in erased.items()
+    ]
+    output.show({"erased": erased, "notes": _elsewhere(person, "")}, as_json, lambda _: lines)
+
+
+def delete(yes: Yes = False, project: Project = "default", as_json: Json = False) -> None:
+    """Delete a project, with its data, models and notes."""
+    from retention.workflows import upkeep
+    from retention.workflows.access import LOCAL_USER
+
+    _confirm(yes, f'delete "{project}"')
+    upkeep.delete_project(LOCAL_USER, project)
+    output.show({"deleted": project}, as_json, lambda _: [f'Deleted "{project}".'])
+
+
+def backup(
+    out: Annotated[Path, Option(metavar="ZIP", help="Where to write it.")],
+    project: Project = "default",
+    as_json: Json = False,
+) -> None:
+    """Back up every project, note and person. People can go on working."""
+    from retention.workflows import upkeep
+    from retention.workflows.access import LOCAL_USER
+
+    output.check_writable(out, [])
+    with output.replacing(out) as file:
+        upkeep.back_up(LOCAL_USER, file)
+    output.show({"out": str(out)}, as_json, lambda _: [f'Wrote "{out}".'])
+
+
+def restore(
+    archive: Annotated[Path, Argument(metavar="ZIP", help="A backup.")],
+    replace: Annotated[bool, Option("--replace", help="Replace the projects and people that are here.")] = False,
+    project: Project = "default",
+    as_json: Json = False,
+) -> None:
+    """Restore a backup, into SQLite or PostgreSQL."""
+    from retention.workflows import upkeep
+    from retention.workflows.access import LOCAL_USER
+
+    if not (archive.is_file() and os.access(archive, os.R_OK)):
+        raise InputError(f'"{archive}" cannot be opened. Check the path.')
+    with archive.open("rb") as file:
+        names = upkeep.restore(LOCAL_USER, file, replace)
+    output.show({"projects": names}, as_json, lambda _: [f"Restored {quoted(names, 20) or 'no projects'}."])
+
+
+def _confirm(yes: bool, deed: str) -> None:
+    if not yes:
+        raise InputError(f"This would {deed}, and cannot be undone. Add --yes to go ahead.")
+
+
+def _elsewhere(person: str, project: str) -> list[str]:
+    from retention.workflows.access import LOCAL_USER
+    from retention.workflows.holdings import projects_holding
+
+    others = [name for name in projects_holding(LOCAL_USER, person) if name != project]
+    return [f"This ID is also in {quoted(others, 20)}."] if others else []
+
+
+COMMANDS = (outcomes, card, people, student, erase, delete, backup, restore)

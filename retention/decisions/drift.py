@@ -1,0 +1,53 @@
+"""How far current students differ from those that the model learned from."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from retention.models.reasons import in_words
+from retention.tables.schema import Schema
+from retention.wording import figure
+
+_MODERATE, _LARGE = 0.1, 0.25
+LITTLE, TOO_FEW = "little", "too few to say"
+
+
+def drift(before: pd.DataFrame, after: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """The population stability index of each column, over the past students' tenths or ten commonest levels."""
+    rows = []
+    for name in before:
+        old, new = _shares(before[name], after[name], schema)
+        index = float(((new - old) * np.log(new / old)).sum())
+        # Among few students the index is large by chance alone: it is then about chi-squared over their number.
+        chance = chdtri(max(len(old) - 1, 1), 0.01) * (1 / len(before) + 1 / len(after))
+        size = "large" if index >= _LARGE else "moderate" if index >= _MODERATE else LITTLE
+        shift = size if index > chance or size == LITTLE else TOO_FEW
+        rows.append((name, index, shift, *_typical(before[name], after[name], (new - old).abs().idxmax(), schema)))
+    return pd.DataFrame(rows, columns=["predictor", "stability_index", "shift", "before", "now"])
+
+
+def _shares(before: pd.Series, after: pd.Series, schema: Schema) -> tuple[pd.Series, pd.Series]:
+    if isinstance(before.dtype, pd.CategoricalDtype):
+        words = [in_words(values, schema) for values in (before, after)]
+        common = words[0].value_counts().index[:10]
+        bins = [own.where(own.isin(common), "") for own in words]
+    else:
+        edges = before.quantile(np.linspace(0.1, 0.9, 9)).dropna().unique()
+        bins = [pd.Series(np.where(own.isna(), -1, np.searchsorted(edges, own))) for own in (before, after)]
+    counts = pd.concat([own.value_counts() for own in bins], axis=1, ignore_index=True).fillna(0) + 0.5
+    return counts[0] / counts[0].sum(), counts[1] / counts[1].sum()
+
+
+def _typical(before: pd.Series, after: pd.Series, moved: object, schema: Schema) -> list[str]:
+    """The mean of a number, or the share of the level that moved most."""
+    if not isinstance(before.dtype, pd.CategoricalDtype):
+        gaps = [f", {own.isna().mean():.0%} missing" * bool(moved == -1) for own in (before, after)]
+        return [
+            f"mean {figure(own.mean())}{gap}" if own.notna().any() else "all missing"
+            for own, gap in zip((before, after), gaps, strict=True)
+        ]
+    words = [in_words(values, schema) for values in (before, after)]
+    common = words[0].value_counts().index[:10]
+    return [
+        f"{(own.eq(moved) if moved else ~own.isin(common)).mean():.0%} {moved or 'rare or new levels'}" for own in words
+    ]

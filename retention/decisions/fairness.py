@@ -1,0 +1,97 @@
+"""How a line falls on each protected group of held-out students."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from retention.models.figures import rate_interval
+from retention.models.reasons import in_words
+from retention.tables.schema import Schema
+from retention.wording import figure
+
+FEWEST = 20  # In a rate's denominator.
+TOO_FEW = "too few to say"
+RATES = {
+    "flagged": ("Flagged", "of all its students"),
+    "missed": ("Leavers missed", "of its students who left"),
+    "false_alarms": ("False alarms", "of its students who stayed"),
+    "left": ("Really left", "of all its students, to set beside the mean risk"),
+}
+_MOST_GROUPS = 20
+
+
+def groups_of(values: pd.Series, schema: Schema) -> pd.Series:
+    """Levels, with the rarest of many pooled. A number or date of many values is cut into quarters."""
+    if not isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > 8:
+        numbers = values.dt.year if values.dtype.kind == "M" else values
+        spans = numbers.groupby(pd.qcut(numbers, 4, labels=False, duplicates="drop").fillna(0).where(numbers.notna()))
+        words = spans.transform("min").map(figure) + " to " + spans.transform("max").map(figure)
+        return words.where(numbers.notna(), "missing")
+    words = in_words(values, schema)
+    return words.where(words.isin(words.value_counts().index[:_MOST_GROUPS]), "all others")
+
+
+def fairness(groups: pd.Series, left: np.ndarray, risk: np.ndarray, flagged: np.ndarray) -> pd.DataFrame:
+    """Each rate has a 95% Wilson interval on its own denominator, and is a gap where that is too small."""
+    cells = {
+        "students": 1,
+        "leavers": left,
+        "flagged": flagged,
+        "missed": left & ~flagged,
+        "false_alarms": flagged & ~left,
+        "mean_risk": risk,
+    }
+    sums = pd.DataFrame(cells).groupby(groups.to_numpy()).sum().sort_values("students", ascending=False, kind="stable")
+    sums["left"], table = sums["leavers"], sums[["students", "leavers"]].copy()
+    for name, size in _denominators(sums).items():
+        table[name] = (sums[name] / size).where(size >= FEWEST)
+        table[f"{name}_low"], table[f"{name}_high"] = rate_interval(table[name], size)
+    table["mean_risk"] = (sums["mean_risk"] / sums["students"]).where(sums["students"] >= FEWEST)
+    return table.rename_axis("group").reset_index()
+
+
+def concerns(table: pd.DataFrame) -> list[str]:
+    """The widest gap in each kind of error, and any miscalibration, where they are more than noise.
+
+    The share flagged is left out, since it rightly differs where the rates of leaving do.
+    """
+    found, sizes = [], _denominators(table)
+    for name, verb in (("missed", "of leavers are missed"), ("false_alarms", "of stayers are flagged")):
+        rates, size = table[name].dropna().sort_values(ascending=False), sizes[name]
+        pairs = list(combinations(rates.index, 2))
+        for high, low in sorted(pairs, key=lambda pair: rates[pair[1]] - rates[pair[0]]):
+            pooled = np.average(rates[[high, low]], weights=size[[high, low]])
+            error = np.sqrt(pooled * (1 - pooled) * (1 / size[high] + 1 / size[low]))
+            if rates[high] - rates[low] > _z(len(pairs)) * error:
+                names = table["group"]
+                found.append(
+                    f'{rates[high]:.0%} {verb} in "{names[high]}", against {rates[low]:.0%} in "{names[low]}".'
+                )
+                break
+    judged = table.dropna(subset="mean_risk")
+    errors = np.sqrt(judged["mean_risk"] * (1 - judged["mean_risk"]) / judged["students"])
+    for row in judged[(judged["left"] - judged["mean_risk"]).abs() > _z(len(judged)) * errors].itertuples():
+        found.append(f'In "{row.group}" the mean risk is {row.mean_risk:.0%}, but {row.left:.0%} left.')
+    return found
+
+
+def fairness_in_words(table: pd.DataFrame) -> pd.DataFrame:
+    def cell(row: pd.Series, name: str) -> str:
+        low, high = row[f"{name}_low"], row[f"{name}_high"]
+        return TOO_FEW if pd.isna(row[name]) else f"{row[name]:.0%} ({low * 100:.0f} to {high * 100:.0f})"
+
+    columns = {title: [cell(row, name) for _, row in table.iterrows()] for name, (title, _) in RATES.items()}
+    risks = [TOO_FEW if pd.isna(risk) else f"{risk:.0%}" for risk in table["mean_risk"]]
+    return pd.DataFrame({"Group": table["group"], "Students": table["students"], **columns, "Mean risk": risks})
+
+
+def _denominators(table: pd.DataFrame) -> dict[str, pd.Series]:
+    students, leavers = table["students"], table["leavers"]
+    return {"flagged": students, "missed": leavers, "false_alarms": students - leavers, "left": students}
+
+
+def _z(tests: int) -> float:
+    """For 5% over all the tests, by Bonferroni's correction."""
+    return float(ndtri(1 - 0.025 / max(tests, 1)))

@@ -1,0 +1,94 @@
+"""Where each student stands with their advisor, from the notes and the previous scoring."""
+
+from collections.abc import Iterable
+from datetime import date
+
+import pandas as pd
+
+from retention.tables import vocabulary
+from retention.tables.schema import Schema
+from retention.tables.text import fold, mentions
+
+CONTACT, NOTE, REFERRAL, DONE, DISMISSAL, ADDED = "contact", "note", "referral", "follow-up done", "dismissal", "added"
+KINDS = (CONTACT, NOTE, REFERRAL, DONE, DISMISSAL, ADDED)
+RISE = 0.05
+POOL = "Unassigned"
+_NO_ADVISOR = {"unassigned", "not assigned", "none", "no advisor", "tbd", "tba", "unknown"}
+
+
+def has_real_id(schema: Schema) -> bool:
+    """A row number names another student as soon as the file is sorted."""
+    return bool(schema.person) and not mentions(schema.person, vocabulary.ROW_NUMBER)
+
+
+def advisors_of(rows: pd.DataFrame, schema: Schema) -> pd.Series:
+    if not schema.advisor:
+        return pd.Series(POOL, index=rows.index, dtype="str")
+    names = rows[schema.advisor]
+    nobody = [name for name in names.cat.categories if fold(name) in _NO_ADVISOR]
+    return names.astype("str").mask(names.isna() | names.isin(nobody), POOL)
+
+
+def progress_of(notes: pd.DataFrame, students: pd.Index) -> pd.DataFrame:
+    """`notes` are in order, each with its `student`, `kind`, `day` and `due`.
+
+    A follow-up stays open until it is marked done, a later one is set, or there is a contact on or after its day.
+    """
+    states: dict[int, dict[str, object]] = {}
+    for student, kind, day, due in notes[["student", "kind", "day", "due"]].itertuples(index=False):
+        state = states.setdefault(student, {"contacted": False, "choice": "", "due": None})
+        state["contacted"] = state["contacted"] or kind == CONTACT
+        state["choice"] = kind if kind in (DISMISSAL, ADDED) else state["choice"]
+        if due or kind == DONE or (kind == CONTACT and state["due"] and state["due"] <= day):
+            state["due"] = due
+    found = pd.DataFrame(states.values(), list(states), ["contacted", "choice", "due"]).reindex(students)
+    choice, due = found["choice"], pd.to_datetime(found["due"])
+    return pd.DataFrame(
+        {
+            "contacted": found["contacted"].eq(True),
+            "dismissed": choice.eq(DISMISSAL),
+            "added": choice.eq(ADDED),
+            "due": due,
+        }
+    )
+
+
+def make_queue(
+    risk: pd.Series, flagged: pd.Series, before: pd.DataFrame, progress: pd.DataFrame, today: date
+) -> pd.DataFrame:
+    """In order of urgency: follow-ups that are due, then those not yet contacted, each by risk.
+
+    `before` has the `risk` and `flagged` of the previous data, with gaps for students who were not in it.
+    """
+    queue = progress.assign(risk=risk, flagged=flagged, change=risk - before["risk"])
+    queue["follow_up"] = queue["due"] <= pd.Timestamp(today)
+    queue["new"] = flagged & ~before["flagged"].eq(True) & ~queue["contacted"] & ~queue["dismissed"]
+    queue["rising"] = queue["change"] >= RISE
+    queue["queued"] = queue["follow_up"] | ((flagged | queue["added"] | queue["due"].notna()) & ~queue["dismissed"])
+    return queue.sort_values(["follow_up", "contacted", "risk"], ascending=[False, True, False], kind="stable")
+
+
+STATUSES = {
+    "follow_up": "Follow-up due",
+    "new": "Newly flagged",
+    "rising": "Rising",
+    "contacted": "Contacted",
+    "added": "Added by hand",
+    "dismissed": "Dismissed",
+}
+
+
+def statuses(queue: pd.DataFrame) -> list[str]:
+    def words(marks: Iterable[bool], flagged: bool) -> str:
+        names = [name for name, marked in zip(STATUSES.values(), marks, strict=True) if marked]
+        return ", ".join(names).capitalize() or ("Flagged" if flagged else "Not flagged")
+
+    return [words(marks, flagged) for *marks, flagged in queue[[*STATUSES, "flagged"]].itertuples(index=False)]
+
+
+def workload(advisors: pd.Series, flagged: pd.Series, contacted: pd.Series) -> pd.DataFrame:
+    """The busiest first."""
+    table = (
+        pd.DataFrame({"students": 1, "flagged": flagged, "to_contact": flagged & ~contacted}).groupby(advisors).sum()
+    )
+    return table.sort_values("flagged", ascending=False, kind="stable").rename_axis("advisor").reset_index()

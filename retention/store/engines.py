@@ -1,0 +1,84 @@
+"""Connects to SQLite or PostgreSQL, and brings the tables up to date."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, exc, inspect, make_url, text
+
+from retention.errors import InputError
+from retention.store.home import folder, lock, private_file
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+_WRITERS = 7_383_684  # Names the PostgreSQL lock that writers take turns with.
+# PostgreSQL's JSON has no NaN, so one is stored as an object.
+_JSON = {
+    "json_serializer": lambda value: json.dumps(json.loads(json.dumps(value), parse_constant=lambda n: {"@float": n})),
+    "json_deserializer": lambda data: json.loads(
+        data, object_hook=lambda d: float(d["@float"]) if "@float" in d else d
+    ),
+}
+
+
+def engine() -> Engine:
+    return _engine(folder(), os.environ.get("RETENTION_DATABASE_URL", ""))
+
+
+def sqlite_engine(path: Path) -> Engine:
+    url = URL.create("sqlite", database=str(private_file(path)))
+    made = create_engine(url, poolclass=NullPool, connect_args={"timeout": 60, "isolation_level": None}, **_JSON)
+
+    @event.listens_for(made, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+
+    @event.listens_for(made, "begin")
+    def begin(connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return _migrated(made)
+
+
+@cache
+def _engine(home: Path, address: str) -> Engine:
+    if not address:
+        return sqlite_engine(home / "retention.db")
+    if not address.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+        raise InputError("RETENTION_DATABASE_URL must begin postgresql://. Without it, the records are kept in SQLite.")
+    url = make_url(address).set(drivername="postgresql+psycopg")
+    made = create_engine(url, pool_pre_ping=True, pool_timeout=60, **_JSON)
+
+    @event.listens_for(made, "begin")
+    def begin(connection: Connection) -> None:
+        if connection.get_execution_options().get("writes"):
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS})")
+
+    try:
+        return _migrated(made)
+    except exc.OperationalError as error:
+        cause = str(error.orig).splitlines()[0]
+        raise InputError(f"PostgreSQL cannot be reached ({cause}). Check RETENTION_DATABASE_URL.") from error
+
+
+def _migrated(made: Engine) -> Engine:
+    with lock("migration"), made.connect() as connection:
+        revisions = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+        with connection.begin():
+            known = inspect(connection).has_table("alembic_version")
+            found = connection.scalar(text("SELECT version_num FROM alembic_version")) if known else None
+        if found == revisions[-1]:
+            return made
+        if known and found not in revisions:
+            raise InputError("This data was saved by a later release of Retention. Upgrade to open it.")
+
+        from alembic import command
+        from alembic.config import Config
+
+        with connection.execution_options(writes=True).begin():
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            command.upgrade(config, "head")
+    return made

@@ -1,0 +1,230 @@
+"""Everything that a project holds about one student: to hand over, or to erase."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from retention.errors import InputError
+from retention.store import database, files, records, upkeep
+from retention.store.database import Connection, Record
+from retention.tables.categories import read_ids
+from retention.tables.text import match_names, tidy
+from retention.workflows.access import MANAGING, Actor, audit
+from retention.workflows.datasets import load_schema, open_dataset
+from retention.workflows.projects import open_project, project_names
+from retention.workflows.training import load_model
+from retention.workflows.versions import find_in_use
+
+
+@dataclass(frozen=True)
+class _Held:
+    """The student's rows in one stored file."""
+
+    what: str
+    file: str
+    rows: pd.DataFrame
+    since: Record
+
+
+class _Holdings:
+    """An earlier import may have had another ID, and a log may go by email, so it gathers all of their names."""
+
+    def __init__(self, actor: Actor, project: str, person: str) -> None:
+        self.project, self.person = open_project(actor, project, MANAGING), tidy(person)
+        self.imports = database.find(records.imports, project_id=self.project.id)
+        self.schemas = {record.id: load_schema(record) for record in self.imports}
+        self.columns = {schema.person for schema in self.schemas.values()} - {""}
+        self.columns |= {source["recipe"]["match"] for record in self.imports for source in record.sources}
+        latest = next((schema.person for schema in self.schemas.values() if schema.person), "")
+        self.names: dict[str, set[str]] = {latest: {self.person}}
+        self.rows = {record.id: self._find(record) for record in self.imports}
+
+    def _find(self, record: Record) -> pd.Index:
+        schema = self.schemas[record.id]
+        own = match_names(self.columns, schema.columns)
+        table = files.load_columns(record.students_file, list(set(own.values()))).astype("str")
+        if not (known := [name for name in self.names if name in own]) and not schema.person:
+            return table.index[:0]
+        # With no column in common, the ID has been renamed.
+        theirs = table[
+            table[own[known[0]] if known else schema.person].isin(self.names[known[0]] if known else {self.person})
+        ]
+        for name, header in own.items():
+            self.names.setdefault(name, set()).update(theirs[header].dropna())
+        return theirs.index
+
+    def _named(self, column: str) -> set[str]:
+        return self.names.get(column, set()) | (
+            {self.person} if column == next(iter(self.names)) or not self.names.get(column) else set()
+        )
+
+    @cached_property
+    def held(self) -> list[_Held]:
+        found = []
+        for file, (what, since, chosen) in self._files().items():
+            frame = files.load_columns(file, None)
+            if what == "as uploaded":
+                rows = frame[self._in_upload(frame)]
+            elif what.startswith("source"):
+                rows = frame[frame.filter(["student", "to"]).isin(chosen).any(axis=1)]
+            else:
+                rows = frame[frame.index.isin(chosen)]
+            found += [_Held(what, file, rows, since)] if len(rows) else []
+        return sorted(found, key=lambda each: each.since.created_at)
+
+    def _files(self) -> dict[str, tuple[str, Record, Any]]:
+        """Each with what it is, its first record, and the student's names or index in it."""
+        found: dict[str, tuple[str, Record, Any]] = {}
+        for record in self.imports:
+            found[record.students_file] = "as read", record, self.rows[record.id]
+            found |= dict.fromkeys(record.uploads, ("as uploaded", record, None))
+            for source in record.sources:
+                found[source["file"]] = (
+                    f"source: {source['recipe']['name']}",
+                    record,
+                    self._named(source["recipe"]["match"]),
+                )
+        for model in database.find(records.models, project_id=self.project.id):
+            found[model.held_out_file] = "held-out score", model, self.rows[model.import_id]
+        for run in database.find(records.runs, project_id=self.project.id):
+            found[run.scores_file] = "score", run, self.rows[run.import_id]
+        return found
+
+    def _in_upload(self, cells: pd.DataFrame) -> pd.Series:
+        found = pd.Series(False, index=cells.index)
+        ids = {each.person for each in self.schemas.values()} - {""}
+        for name, header in match_names(ids, cells).items():
+            with suppress(InputError):
+                found |= read_ids(cells[header]).isin(self.names.get(name, ()))
+        return found
+
+    def notes(self, connection: Connection | None = None) -> list[Record]:
+        found = database.find(records.notes, connection, project_id=self.project.id)
+        return [note for note in reversed(found) if note.person in self._named(note.id_column)]
+
+    def log(self, connection: Connection | None = None) -> list[Record]:
+        ids = {self.person, *(note.person for note in self.notes(connection))}
+        return [
+            entry
+            for person in ids
+            for entry in database.find(records.audit, connection, project=self.project.name, person=person)
+        ]
+
+    def check_found(self) -> None:
+        if not self.person or not (self.held or self.notes()):
+            remedy = (
+                "Check the ID, with its leading zeros."
+                if self.columns
+                else "The project has no ID column to find anyone by."
+            )
+            raise InputError(f'"{self.project.name}" holds nothing about a student "{self.person}". {remedy}')
+
+
+def projects_holding(actor: Actor, person: str) -> list[str]:
+    """Two projects may use one ID for different people, so each is exported or erased by name."""
+    found = {name: _Holdings(actor, name, person) for name in project_names(actor)}
+    return [name for name, each in found.items() if any(map(len, each.rows.values())) or each.notes()]
+
+
+def export_student(actor: Actor, project: str, person: str) -> bytes:
+    """As JSON. The other student in a message or friendship is not named."""
+    holdings = _Holdings(actor, project, person)
+    holdings.check_found()
+    names = {name for own in holdings.names.values() for name in own}
+
+    def plain(rows: pd.DataFrame, what: str) -> Any:
+        if what.startswith("source") and "to" in rows:
+            people = rows[["student", "to"]].astype("str")
+            rows = rows.assign(**dict(people.where(people.isin(names) | people.isna(), "another student").items()))
+        return json.loads(
+            rows.rename(columns=lambda name: name.lstrip("@")).to_json(
+                orient="records", date_format="iso", double_precision=9
+            )
+        )
+
+    def entries(found: list[Record], *columns: str) -> list[dict[str, Any]]:
+        return [{name: getattr(each, name) for name in ("created_at", "created_by", *columns)} for each in found]
+
+    document = {
+        "project": holdings.project.name,
+        "student": holdings.person,
+        "about": "Times are UTC, and a log's are in milliseconds. Beside a score, each predictor has its SHAP value.",
+        "records": [
+            {"what": each.what, "stored": each.since.created_at, "rows": plain(each.rows, each.what)}
+            for each in holdings.held
+        ],
+        "notes": entries(holdings.notes(), "kind", "text", "due"),
+        "audit_log": entries(holdings.log(), "action"),
+    }
+    with database.transaction() as connection:
+        audit(connection, actor, project, "exported", "all that is held about a student", holdings.person)
+    return json.dumps(document, indent=1, ensure_ascii=False, default=str).encode()
+
+
+def erase_student(actor: Actor, project: str, person: str) -> dict[str, int]:
+    """Every file that has them is written again without them. A model that learned from them is fitted again."""
+    with upkeep.alone():
+        holdings = _Holdings(actor, project, person)
+        try:
+            holdings.check_found()
+            renamed = {each.file: files.save_frame(_without(each, holdings)) for each in holdings.held}
+            with database.transaction() as connection:
+                counts = _forget(connection, holdings, renamed)
+                audit(connection, actor, project, "erased a student")
+        finally:  # Also if an earlier erasure was interrupted after its commit.
+            upkeep.sweep()
+    dataset = open_dataset(actor, project)
+    if counts["models"] and (version := find_in_use(actor, project, dataset, dataset.reached)):
+        load_model(actor, project, version)
+    return {"files": len(renamed), **counts}
+
+
+def _without(held: _Held, holdings: _Holdings) -> pd.DataFrame:
+    frame = files.load_columns(held.file, None)
+    rest = frame.drop(index=held.rows.index)
+    for name in rest.select_dtypes("category"):
+        rest[name] = rest[name].cat.remove_categories(list(set(held.rows[name].dropna()) - set(rest[name].unique())))
+    rest.attrs = frame.attrs | (
+        {"notes": _unmentioned(frame.attrs["notes"], holdings)} if "notes" in frame.attrs else {}
+    )
+    # Scores point to students by their index, which must therefore keep its gaps. Events are counted by position.
+    return rest.reset_index(drop=True) if held.what.startswith("source") else rest
+
+
+def _unmentioned(notes: list[str], holdings: _Holdings) -> list[str]:
+    names = [f'"{name}"' for own in holdings.names.values() for name in own]
+    return [note for note in notes if not any(name in note for name in names)]
+
+
+def _forget(connection: Connection, holdings: _Holdings, renamed: dict[str, str]) -> dict[str, int]:
+    def now(file: str) -> str:
+        return renamed.get(file, file)
+
+    owner, notes, models = {"project_id": holdings.project.id}, holdings.notes(connection), 0
+    for entry in holdings.log(connection):
+        database.update(connection, records.audit, {"id": entry.id}, person="(erased)")
+    for note in notes:
+        database.delete(connection, records.notes, id=note.id)
+    for record in holdings.imports:
+        sources = [
+            each | {"file": now(each["file"]), "notes": _unmentioned(each["notes"], holdings)}
+            for each in record.sources
+        ]
+        report = record.report | {"notes": _unmentioned(record.report["notes"], holdings)}
+        values = {"students_file": now(record.students_file), "uploads": [*map(now, record.uploads)]}
+        database.update(connection, records.imports, {"id": record.id}, sources=sources, report=report, **values)
+    for run in database.find(records.runs, connection, **owner):
+        database.update(connection, records.runs, {"id": run.id}, scores_file=now(run.scores_file))
+    for model in database.find(records.models, connection, **owner):
+        if model.held_out_file in renamed:
+            unfitted = {"fitted_file": "", "stamp": {"libraries": {}}}
+            database.update(
+                connection, records.models, {"id": model.id}, held_out_file=now(model.held_out_file), **unfitted
+            )
+            database.delete(connection, records.studies, model_id=model.id)
+            models += 1
+    return {"notes": len(notes), "models": models}

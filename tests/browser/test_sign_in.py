@@ -1,0 +1,121 @@
+"""Each role, against a local OIDC provider."""
+
+import re
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import pandas as pd
+import pytest
+import tomli_w
+from playwright.sync_api import expect
+
+import retention
+from retention.store import database, records
+from retention.workflows import team
+from tests.browser.driving import button, serving, settle, visit
+from tests.helpers import ME, ROOT, free_port, needed, train
+
+
+@pytest.fixture
+def sign_in(home, port, tmp_path):
+    program, own = Path(sys.prefix) / "oidc" / "bin" / "oidc-provider-mock", free_port()
+    metadata = f"http://127.0.0.1:{own}/.well-known/openid-configuration"
+    with serving(
+        [needed(program.exists() and program, "oidc-provider-mock"), "--port", own], metadata, tmp_path / "oidc.log"
+    ):
+        settings = {
+            "redirect_uri": f"http://127.0.0.1:{port}/oauth2callback",
+            "cookie_secret": secrets.token_hex(32),
+            "client_id": "retention",
+            "client_secret": "for the test",
+            "server_metadata_url": metadata,
+        }
+        home.mkdir(exist_ok=True)
+        (home / "secrets.toml").write_text(tomli_w.dumps({"auth": settings}))
+        yield f"http://127.0.0.1:{own}"
+
+
+def enter(page, email, path="/"):
+    page.goto(path)
+    button(page, "Sign in").click()
+    page.locator("input[name=sub]").first.fill(email)
+    page.get_by_role("button", name="Authorize").click()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    settle(page)
+    return page
+
+
+def menu(page):
+    return [name.split()[-1] for name in page.get_by_test_id("stSidebarNav").get_by_role("link").all_inner_texts()]
+
+
+def test_each_role(sign_in, new_page, server, college, term):
+    train(college)
+    team.set_person(ME[0], "dean@example.edu", "administrator")
+    team.set_person(ME[0], "analyst@example.edu", "analyst")
+    own = retention.score().merge(term[["Student ID", "Advisor"]]).query("Advisor == 'Advisor A'")
+    first = own.nlargest(1, "risk")["Student ID"].item()
+
+    advisor = new_page(sign_in)
+    advisor.goto("/students")  # The server's very first request.
+    expect(button(advisor, "Sign in")).to_be_visible()
+    assert "SIM0" not in advisor.content()
+    enter(advisor, "advisor@example.edu", "/settings")
+    expect(advisor.get_by_text("which has no access")).to_be_visible()
+    assert menu(advisor) == [] and "default" not in advisor.locator("body").inner_text()
+
+    dean = enter(new_page(sign_in), "dean@example.edu")
+    visit(dean, "Settings")
+    dean.get_by_label("Email, as they sign in").fill("advisor@example.edu")
+    dean.get_by_role("combobox", name="Name in the advisor column").fill("Advisor A")
+    dean.keyboard.press("Enter")
+    button(dean, "Add or change this person").click()
+    expect(dean.get_by_text("Saved advisor@example.edu")).to_be_visible()
+
+    advisor.goto("/data")
+    expect(advisor.get_by_text(f"{own['flagged'].sum()} of your {len(own)} current students")).to_be_visible()
+    advisor.goto("/")
+    expect(advisor.get_by_text(f"Student {first}:")).to_be_visible()
+    advisor.get_by_label("Details").fill("Spoke after class")
+    # While the note is open, a new file puts another student at the top of the list.
+    term.loc[term["Student ID"] == first, ["First-term GPA", "Attendance (%)", "Unpaid balance"]] = 4, 100, 0
+    retention.score(term.iloc[::-1])
+    button(advisor, "Save").click()
+    expect(advisor.get_by_text("Saved.")).to_be_visible()
+    assert [(note.person, note.text, note.created_by) for note in database.find(records.notes)] == [
+        (first, "Spoke after class", "advisor@example.edu")
+    ]
+    link = advisor.get_by_role("link", name="Download this list")
+    with advisor.expect_download() as download:
+        link.click()
+    assert set(pd.read_csv(download.value.path())["Student ID"]) <= set(own["Student ID"])
+
+    analyst = enter(new_page(sign_in), "analyst@example.edu")
+    assert "Train" in menu(analyst) and "Settings" not in menu(analyst)
+    visit(analyst, "Threshold")
+    expect(analyst.get_by_text("Only an administrator can publish")).to_be_visible()
+    address = f"{server}/{link.get_attribute('href')}"
+    assert [each.request.get(address).status for each in (advisor, analyst)] == [200, 403]
+    for request, status in ((address, "403"), (Request(server, headers={"Host": "elsewhere.example"}), "400")):
+        with pytest.raises(HTTPError, match=status):
+            urlopen(request)
+    team.set_person(ME[0], "advisor@example.edu", None)
+    assert advisor.request.get(address).status == 403
+    log = team.audit_log(ME[0]).query("who == 'advisor@example.edu'")
+    assert set(log["action"]) == {"viewed a student", "logged: contact", "exported"}
+
+
+def test_without_sign_in_it_starts_on_no_other_address(tmp_path):
+    """127.0.0.2 never leaves this machine, should the refusal fail."""
+    for command in (
+        ["retention", "--host", "127.0.0.2"],
+        ["streamlit", "run", ROOT / "app.py", "--server.address", "127.0.0.2"],
+    ):
+        ended = subprocess.run(
+            [sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, text=True, timeout=60
+        )
+        assert ended.returncode and re.search("no sign-in configured", ended.stdout + ended.stderr)

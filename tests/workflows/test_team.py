@@ -1,0 +1,269 @@
+import re
+from datetime import date, timedelta
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from fairlearn import metrics
+from scipy.stats import binomtest
+from sklearn.metrics import roc_auc_score
+
+import retention
+from retention.comparison.request import Request
+from retention.decisions.fairness import concerns, fairness
+from retention.decisions.policy import Policy
+from retention.demo.college import HIDDEN, simulate_people
+from retention.models.recipe import Recipe
+from retention.workflows import analyses, casework, commands, holdings, jobs, monitoring, team, thresholds, upkeep
+from retention.workflows.access import Actor, NotAllowedError
+from retention.workflows.datasets import open_dataset
+from retention.workflows.importing import store_dataset
+from retention.workflows.model_card import model_card
+from retention.workflows.projects import project_names
+from retention.workflows.scoring import project_scores
+from retention.workflows.training import train_versions
+from retention.workflows.versions import list_versions, put_into_use
+from tests.helpers import ME, STATUS, stage, train
+
+ADVISOR, ANALYST, STRANGER = (Actor(f"{name}@example.edu") for name in ("advisor", "analyst", "stranger"))
+ID, GPA = "Student ID", "First-term GPA"
+
+
+@pytest.fixture
+def staffed(college):
+    college.loc[college.index[-5:], "Advisor"] = ["", "n/a", "Unassigned", "", ""]
+    train(college)
+    team.set_person(ME[0], "Advisor@Example.edu ", "advisor", "advisor a")
+    team.set_person(ME[0], ANALYST.name, "analyst")
+
+
+def queue(actor=ME[0]):
+    caseload = casework.open_caseload(actor, ME[1])
+    return caseload.queue.set_axis(caseload.scores.rows.loc[caseload.queue.index, caseload.scores.schema.person])
+
+
+def case(person, actor=ME[0]):
+    caseload = casework.open_caseload(actor, ME[1])
+    rows = caseload.scores.rows
+    return casework.open_case(actor, ME[1], caseload, rows.index[rows[caseload.scores.schema.person] == person][0])
+
+
+def test_each_role_is_held_to_its_own_work(staffed, college):
+    dataset, project = stage(college), ME[1]
+    analysing = [
+        lambda actor: open_dataset(actor, project),
+        lambda actor: project_scores(actor, project),
+        lambda actor: store_dataset(actor, project, dataset),
+        lambda actor: train_versions(actor, "new", dataset, Recipe()),
+        lambda actor: jobs.start_training(actor, project, Recipe()),
+        lambda actor: put_into_use(actor, project, 1),
+        lambda actor: commands.clusters(actor, project, 3, (), "k-means"),
+        lambda actor: analyses.compare(actor, project, commands.Inputs(), Request()),
+        lambda actor: analyses.drivers(actor, project),
+        lambda actor: monitoring.reviews(actor, project),
+        lambda actor: model_card(actor, project),
+    ]
+    managing = [
+        lambda actor: thresholds.publish(actor, project, Policy("risk", 0.5)),
+        lambda actor: team.set_person(actor, actor.name, "administrator"),
+        lambda actor: team.set_supports(actor, []),
+        team.list_people,
+        team.audit_log,
+        lambda actor: holdings.export_student(actor, project, "SIM0001500"),
+        lambda actor: holdings.erase_student(actor, project, "SIM0001500"),
+        lambda actor: upkeep.delete_project(actor, project),
+        lambda actor: upkeep.back_up(actor, BytesIO()),
+        lambda actor: upkeep.restore(actor, BytesIO(), replace=True),
+    ]
+    noting = [lambda actor: casework.add_note(actor, project, "SIM0001500", "contact")]
+    anything = [*analysing, *managing, *noting, queue, project_names, team.list_supports]
+    for actor, refused in ((STRANGER, anything), (ADVISOR, analysing + managing), (ANALYST, managing + noting)):
+        for work in refused:
+            with pytest.raises(NotAllowedError):
+                work(actor)
+    casework.add_note(ADVISOR, project, "SIM0001500", "contact", "Private")
+    assert case("SIM0001500", ANALYST).notes.empty and not queue(ANALYST)["contacted"].any()
+    team.set_person(ME[0], ADVISOR.name, None)
+    with pytest.raises(NotAllowedError):
+        queue(ADVISOR)
+
+
+def test_an_advisor_has_their_own_students_and_the_pool_whatever_the_next_file_lacks(staffed, college):
+    current = college[college[STATUS] == ""].drop(columns=STATUS)
+    theirs = {*current.loc[current["Advisor"] == "Advisor A", ID], *current[ID][-5:]}
+    assert set(queue(ADVISOR).index) == theirs
+    for person in (current.loc[current["Advisor"] == "Advisor B", ID].iloc[0], "no such student"):
+        with pytest.raises(NotAllowedError, match="not among yours"):
+            casework.add_note(ADVISOR, ME[1], person, "contact")
+    retention.score(current.drop(columns="Advisor").iloc[::-1])
+    caseload = casework.open_caseload(ADVISOR, ME[1])
+    assert set(casework.export_list(ADVISOR, ME[1], caseload, caseload.queue.index)[ID]) == theirs
+
+
+def test_the_last_administrator_cannot_lock_everyone_out():
+    team.set_person(ME[0], "dean@example.edu", "administrator")
+    with pytest.raises(retention.InputError, match="no administrator"):
+        team.set_person(Actor("dean@example.edu"), "dean@example.edu", "analyst")
+    assert team.list_people(ME[0])["role"].tolist() == ["administrator"]
+
+
+def test_notes_follow_the_id_through_every_change(staffed, college, term):
+    person = term.loc[term["Advisor"] == "Advisor A", ID].iloc[0]
+    casework.add_note(ADVISOR, ME[1], person, "contact", "Spoke by phone")
+    retention.score(term.sample(frac=1, random_state=0).assign(Advisor="Advisor B"))
+    with pytest.raises(NotAllowedError):
+        casework.add_note(ADVISOR, ME[1], person, "note", "After they were reassigned")
+    renamed = college.rename(columns={ID: "Student number"}).iloc[::-1]
+    # Another ID column, whose values are the old IDs of other students.
+    shifted = renamed.assign(**{ID: renamed["Student number"], "Student number": np.roll(renamed["Student number"], 1)})
+    for frame, now in ((renamed, person), (shifted, shifted.loc[shifted[ID] == person, "Student number"].item())):
+        train(frame, id=["Student number"], use=True)
+        assert queue().query("contacted").index.tolist() == [now]
+        assert case(now).notes["text"].tolist() == ["Spoke by phone"]
+
+
+def test_a_row_number_takes_no_notes(college):
+    train(college.drop(columns=ID).assign(Row=college.index + 1), id=["Row"])
+    with pytest.raises(retention.InputError, match="real student ID"):
+        casework.add_note(*ME, "1500", "contact")
+
+
+def test_the_queue_and_a_students_risk_over_time(college, term):
+    train(college)
+    first, second, third = queue().index[:3]
+    calm = queue().index[-1]
+    assert queue()["new"].equals(queue()["flagged"])
+    casework.add_note(*ME, first, "contact", due=date.today() + timedelta(7))
+    casework.add_note(*ME, third, "referral", "Aid office", date.today())
+    with pytest.raises(retention.InputError, match="Write the reason"):
+        casework.add_note(*ME, second, "dismissal")
+    casework.add_note(*ME, second, "dismissal", "On an approved break")
+    casework.add_note(*ME, calm, "added")
+    queued = queue().query("queued").index.tolist()
+    assert (queued[0], queued[-2:], second in queued) == (third, [calm, first], False)
+    casework.add_note(*ME, third, "contact")
+    casework.add_note(*ME, first, "contact")
+    assert queue()["due"].dropna().index.tolist() == [first]
+
+    term.loc[term[ID] == calm, [GPA, "Credits earned", "Attendance (%)"]] = 1.0, 3, 60
+    retention.score(term)
+    assert queue().query("new").index.tolist() == queue().query("rising").index.tolist() == [calm]
+    train(pd.concat([college[college[STATUS] != ""][50:], term]), use=True)
+    retention.score()
+    steps = case(calm).over_time
+    assert steps["cause"].tolist() == ["first scored", "new data", "a new model"]
+    assert steps["risk"].iloc[-1] == queue().loc[calm, "risk"]
+
+
+def test_each_reason_suggests_its_support(college):
+    train(college)
+    team.set_supports(ME[0], [("Financial", "Aid office"), ("housing", "Residence life"), ("", "")])
+    supports = case("SIM0001500").explanation.predictors.set_index("predictor")["support"]
+    assert supports[["Unpaid balance", "Housing", GPA]].tolist() == ["Aid office", "Residence life", ""]
+
+
+@pytest.mark.parametrize(("fresh", "waiting"), [(False, 6), (True, 10)])
+def test_a_capacity_says_whether_contacts_use_up_places(college, term, fresh, waiting):
+    train(college)
+    retention.threshold(capacity=10, publish=True, fresh_places=fresh)
+    for person in [*queue().index[:3], queue().index[-1]]:
+        casework.add_note(*ME, person, "contact")
+    assert retention.threshold()["current_flagged"] == queue()["flagged"].sum() == 10
+    listed = retention.score(term.iloc[::-1])
+    line = retention.threshold()
+    assert len(queue().query("flagged and not contacted")) == sum(row["to_contact"] for row in line["load"]) == waiting
+    assert listed["flagged"].sum() == line["current_flagged"] == waiting + 3
+
+
+def test_publishing_is_recorded_and_a_line_on_risk_asks_for_review(college):
+    train(college)
+    assert retention.threshold(risk=0.3, publish=True, why="Budget")["notes"] == []
+    train(college, imbalance="undersample", use=True)
+    assert "Review it" in retention.threshold()["notes"][0]
+    assert retention.threshold(risk=0.3, publish=True)["notes"] == []
+    assert thresholds.publications(*ME).iloc[1, 1:].tolist() == ["local user", "a risk of 30% or more", "Budget"]
+    case("SIM0001500"), case("SIM0001500"), retention.score()
+    actions = team.audit_log(ME[0])["action"].value_counts().to_dict()
+    assert actions == {
+        "trained": 2,
+        "put a model into use": 2,
+        "published a line": 2,
+        "imported data": 1,
+        "viewed a student": 1,
+        "exported": 1,
+    }
+
+
+def test_fairness_equals_fairlearns(college):
+    train(college, cohort="", ignore=["Cohort"])
+    result, version = retention.threshold(top=30), list_versions(*ME)[0]
+    left, risk = version.tested
+    flagged = risk >= np.sort(risk)[-(result["tp"] + result["fp"])]
+    rates = {
+        "flagged": metrics.selection_rate,
+        "missed": metrics.false_negative_rate,
+        "false_alarms": metrics.false_positive_rate,
+    }
+    groups = version.dataset.roll.past["Gender"].astype(str)
+    theirs = metrics.MetricFrame(metrics=rates, y_true=left, y_pred=flagged, sensitive_features=groups).by_group
+    ours = pd.DataFrame(result["fairness"]["Gender"]).set_index("group")
+    np.testing.assert_allclose(ours.loc[["Female", "Male"], list(rates)], theirs.loc[["Female", "Male"]])
+    assert ours.loc["Another", "leavers"] < 20 and pd.isna(ours.loc["Another", "missed"])
+    men = ours.loc["Male"]
+    interval = binomtest(round(men["missed"] * men["leavers"]), int(men["leavers"])).proportion_ci(method="wilson")
+    assert men[["missed_low", "missed_high", "mean_risk"]].tolist() == pytest.approx(
+        [*interval, risk[groups == "Male"].mean()]
+    )
+
+
+def test_a_planted_gap_is_named_and_chance_is_not():
+    rng = np.random.default_rng(0)
+    groups, risk = pd.Series(rng.choice(["a", "b", "c"], 6000)), rng.beta(1, 4, 6000)
+    left = rng.random(6000) < risk
+    assert concerns(fairness(groups, left, risk, risk > 0.3)) == []
+    low = np.where(groups == "b", risk / 2, risk)
+    gaps = concerns(fairness(groups, left, low, low > 0.3))
+    assert len(gaps) == 3 and 'are missed in "b"' in gaps[0] and gaps[2].startswith('In "b" the mean risk')
+
+
+def test_outcomes_are_set_beside_the_scores_as_they_stood():
+    people = simulate_people(2400)
+    college, current = people.drop(columns=HIDDEN), people[people[STATUS] == ""]
+    college.loc[current.index, "Weekly logins"] += 5
+    train(college)
+    then = retention.score()
+    casework.add_note(*ME, then.nlargest(1, "risk")[ID].item(), "contact")
+    waiting = retention.outcomes()
+    assert [row["predictor"] for row in waiting["drift"] if row["shift"] != "little"] == ["Weekly logins"]
+    assert waiting["scorings"][0]["known"] == 0
+    retention.score(
+        current[[ID, "Cohort"]].assign(**{STATUS: np.where(current["leaves"], "Left", "Returned")})[::-1], force=True
+    )
+    retention.train(learner="logistic", use=True)
+    (review,), left = retention.outcomes()["scorings"], current["leaves"].to_numpy()
+    assert [review[name] for name in ("version", "contacted", "known", "tp")] == [
+        1,
+        1,
+        len(left),
+        (then["flagged"] & left).sum(),
+    ]
+    assert review["auc"] == pytest.approx(roc_auc_score(left, then["risk"]))
+
+
+def test_the_model_card_stands_alone_and_keeps_text_as_text(college):
+    result = train(college.rename(columns={GPA: "<script>GPA</script>"}))
+    line = retention.threshold(capacity=20, publish=True, why="<img src=x>")
+    card = model_card(*ME).decode()
+    assert re.findall("<h2>(.*)</h2>", card) == [
+        "Purpose",
+        "Data",
+        "Exclusions",
+        "Validation",
+        "Threshold",
+        "Fairness",
+        "Drivers",
+        "Limits",
+    ]
+    assert f"{result['auc']:.3f}" in card and line["sentence"] in card and "too few to say" in card
+    assert not re.search(r"<script|<img|<link|https?:|SIM0", card)
