@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/retention
 
 test: .venv/installed .venv/oidc/installed
-	$(BIN)/pytest -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

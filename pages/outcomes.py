@@ -77,14 +77,12 @@ def show_drift() -> None:
 found = reviews(actor, project) if has_real_id(scores.schema) else []
 if found:
     names = {
-        f"{len(found) - place}. {day(each.scored_at)}, by version {each.version}": each
+        f"Scoring {len(found) - place}: {day(each.scored_at)}, by version {each.version}": each
         for place, each in enumerate(found)
     }
     start = next((place for place, each in enumerate(found) if len(each.left)), 0)
-    answer = st.container()
     review = names[st.selectbox("The scores as they stood on", names, start, width=380)] if len(found) > 1 else found[0]
-    with answer:
-        show_review(review)
+    show_review(review)
     download("Download every scoring's results", lambda: pd.DataFrame(each.as_dict() for each in found), "outcomes.csv")
 elif has_real_id(scores.schema):
     say("No current students have been scored yet, so there is nothing to look back on.", "lead")

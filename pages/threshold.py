@@ -59,7 +59,8 @@ with st.container(border=True):
 st.subheader("Other ways to set the line", anchor=False)
 by_capacity, by_share, by_reach, by_cost = st.tabs(["Capacity", "Share of students", "Leavers to reach", "Costs"])
 with by_capacity.form("capacity", border=False):
-    places = st.number_input("How many students can your team contact?", 0, value=100, step=10, width=340)
+    usual = int(scores.policy.value) if scores.policy.kind == "capacity" else 100
+    places = st.number_input("How many students can your team contact?", 0, value=usual, step=10, width=340)
     about = "If not, each new list has this many students who have not been contacted yet."
     used_up = st.checkbox("Students already contacted use up places", scores.policy.contacts_use_places, help=about)
     if st.form_submit_button("Try this capacity"):

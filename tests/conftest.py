@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -5,6 +7,8 @@ from retention.demo.college import simulate_college
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+if hasattr(os, "nice"):
+    os.nice(19)  # A job lowers its own priority, and would otherwise wait behind the other tests.
 
 
 @pytest.fixture(autouse=True)

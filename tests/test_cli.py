@@ -162,3 +162,30 @@ def test_logs_on_the_command_line(run):
         "Messages sent"
         not in run("train", "--drop-source", "messages", "--learner", "logistic", "--json")["predictors"]
     )
+
+
+def test_comparing_drivers_and_upkeep(run, college, tmp_path):
+    college.to_csv("college.csv", index=False)
+    compared = run(
+        "compare", "college.csv", "--outcome", STATUS, "--left", "Left", "--learner", "lda", "--use", "--json"
+    )
+    assert [row["learner"] for row in compared["results"]] == ["lda", "one-r", "zero-r"]
+    assert "The best learner is lda" in run("compare", "--learner", "lda")
+    drivers = run("drivers", "--json")
+    assert sum(row["share"] for row in drivers["importance"]) == pytest.approx(1)
+    assert all(sentence in run("drivers") for sentence in drivers["main_findings"][:1])
+    run("score", "--out", "list.csv")
+    assert "No outcomes are in yet" in run("outcomes")
+    assert run("people", "--add", "a@example.edu", "--role", "analyst", "--json")["people"][0]["role"] == "analyst"
+    (
+        run("card", "--out", "card.html"),
+        run("student", "SIM0001500", "--out", "one.json"),
+        run("backup", "--out", "all.zip"),
+    )
+    assert "Model card" in (tmp_path / "card.html").read_text()
+    assert "--yes" in run("erase", "SIM0001500", code=2) and "--yes" in run("delete", code=2)
+    run("erase", "SIM0001500", "--yes")
+    assert "holds nothing" in run("student", "SIM0001500", "--out", "one.json", code=2)
+    assert json.loads((tmp_path / "one.json").read_text())["student"] == "SIM0001500"
+    run("delete", "--yes")
+    assert run("restore", "all.zip", "--replace", "--json")["projects"] == ["default"]

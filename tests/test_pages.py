@@ -105,7 +105,9 @@ def test_every_comparison_and_preset_is_shown(history, monkeypatch):
     store_dataset(*ME, stage(history[kept].assign(Graduated=np.where(history["First-term GPA"] > 2.5, "Yes", "No"))))
     page = open_page("compare")
     for question in QUESTIONS:
-        result = retention.compare(question=question, learners=["logistic", "lda"], folds=2, selectors=["cfs"])
+        result = retention.compare(
+            question=question, learners=["logistic", "lda"], folds=2, selectors=["cfs"] * (question == "predictors")
+        )
         assert result["verdict"] in text(ran(page.button_group[0].set_value(question)))
     ran(page.button_group[0].set_value("preset"))
     for preset, kinds in {
@@ -114,7 +116,9 @@ def test_every_comparison_and_preset_is_shown(history, monkeypatch):
         "stem": {"data", "for whom"},
         "patterns": {"predictors", "ranges", "rules"},
     }.items():
-        findings = retention.compare(preset=preset, folds=2, search=0, selectors=["cfs"])["findings"]
+        findings = retention.compare(preset=preset, folds=2, search=0, selectors=["cfs"] * (preset == "patterns"))[
+            "findings"
+        ]
         assert {finding["kind"] for finding in findings} == kinds
         ran(page.selectbox[0].set_value(preset))
         for place, finding in {each["kind"]: (place, each) for place, each in enumerate(findings)}.values():

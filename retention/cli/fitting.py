@@ -8,7 +8,6 @@ from typer import Option
 from retention.cli import options, output
 from retention.cli.columns import with_columns
 from retention.cli.options import Many, option, pairs
-from retention.errors import InputError
 
 AsOf = Annotated[str, option("CHECKPOINT", "Use only the columns known by then.")]
 Imbalance = Annotated[str, Option(metavar="NAME", help="none, class-weights, smote or undersample.")]
@@ -72,8 +71,6 @@ def compare(
     from retention.workflows import analyses
     from retention.workflows.access import LOCAL_USER
 
-    if preset and (learner or question != "learner" or design != "usual" or imbalance != "none"):
-        raise InputError("A preset has its own learners, questions, design and resampling. Leave those options out.")
     request = Request(
         question,
         learner or [],

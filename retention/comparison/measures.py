@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, stdtrit
+from scipy.special import expit
 
 from retention.comparison.request import Request
 from retention.comparison.trials import Trial
@@ -13,7 +13,7 @@ from retention.decisions.policy import Policy
 from retention.decisions.threshold import MEASURES as OF_A_LINE
 from retention.decisions.threshold import Line
 from retention.models.calibration import calibrate
-from retention.models.figures import CHANCE
+from retention.models.figures import CHANCE, auc_interval
 from retention.models.learners import find_learner
 
 MEASURES = {
@@ -61,9 +61,9 @@ class Tested:
 
     @cached_property
     def interval(self) -> tuple[float, float]:
-        """95%, of the AUC."""
-        error, freedom = self.error(self.samples["auc"])
-        margin = float(stdtrit(freedom, 0.975) * error)
+        """95%, of the AUC, from the students as on the Train page."""
+        auc, low, high = auc_interval(self.once["left"].to_numpy(), self.once["risk"].to_numpy())
+        margin = max(auc - low, high - auc)
         return max(0, self.auc - margin), min(1, self.auc + margin)
 
     @property

@@ -29,6 +29,7 @@ class Protocol:
 
     def add(self, what: str, planner: Callable[[Subject, Request], Plan], subject: Subject, request: Request) -> None:
         own = replace(request, **{name: getattr(self.asked, name) for name in _CARRIED_OVER})
+        own = replace(own, folds=None) if own.design == "holdout" else own
         try:
             self.parts.append((subject, planner(subject, own)))
         except InputError as error:
@@ -89,7 +90,9 @@ def _engagement(protocol: Protocol, subject: Subject) -> None:
 
 def _stem(protocol: Protocol, subject: Subject) -> None:
     for each in protocol.outcomes(subject):
-        if not later_cohorts(cohort_places(each.roll), each.roll.left):
+        if protocol.asked.folds:
+            protocol.notes.append("Cross-validated, since folds were asked for. The study tests on the next cohort.")
+        elif not later_cohorts(cohort_places(each.roll), each.roll.left):
             protocol.notes.append(f'There is no later cohort to test "{each.name}" on, so it is cross-validated.')
         protocol.by_family(each, "cognitive / non-cognitive", Request(learners=["conditional-forest", "logistic"]))
 

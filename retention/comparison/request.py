@@ -23,6 +23,13 @@ DESIGNS = {
     "next-cohort": "Learn from earlier cohorts, and test on the latest.",
     "nested": "10 folds, each tuned over 50 random settings on 5 inner folds. The slowest.",
 }
+_USED_BY = {
+    "families": ("data",),
+    "selectors": ("predictors", "patterns"),
+    "column": ("transfer",),
+    "projects": ("transfer", "outcome"),
+    "outcomes": ("outcome", "stem", "patterns"),
+}
 _A_FEW = ["blend", "random-forest", "logistic", "xgboost"]
 
 
@@ -64,6 +71,18 @@ class Request:
         if "all" in self.learners:
             return list(LEARNERS)
         return list(dict.fromkeys(self.learners or (_A_FEW if self.question == "learner" else ["blend"])))
+
+    def check_used(self, preset: str) -> None:
+        """A setting that would be ignored is refused, since the results would not be what was asked for."""
+        if preset and (self.learners or (self.question, self.design, self.imbalance) != ("learner", "usual", "none")):
+            raise InputError("A preset has its own learners, questions, design and resampling. Leave those out.")
+        if self.folds and self.design in ("holdout", "next-cohort"):
+            raise InputError(f"The design {self.design} has no folds. Leave them out, or choose k-fold.")
+        if self.question == "transfer" and self.design != "usual":
+            raise InputError("Transfer has a design of its own. Leave the design out.")
+        for setting, users in _USED_BY.items():
+            if getattr(self, setting) and (preset or self.question) not in users:
+                raise InputError(f'The {setting} would not be used. Ask the question "{users[0]}" (--question).')
 
     def recipe(self, learner: str) -> Recipe:
         settings = penalty_settings(learner, self.penalty_rule)

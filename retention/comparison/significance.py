@@ -1,6 +1,6 @@
 """Whether a difference is more than noise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from retention.comparison.measures import Tested
+from retention.comparison.trials import Trial
 
 LEVEL = 0.05
 _MOST_FALSE_ALARMS = _MOST_STRAY = 0.25
@@ -34,9 +35,11 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
     return adjusted
 
 
-def pair_tests(ranked: Sequence[Tested]) -> pd.DataFrame:
-    """Every pair, with Holm's correction for their number."""
-    rows = [(a.trial.name, b.trial.name, *difference(a, b)) for a, b in combinations(ranked, 2)]
+def pair_tests(ranked: Sequence[Tested], wanted: Callable[[Trial, Trial], bool] = lambda *_: True) -> pd.DataFrame:
+    """Of each pair that is wanted, with Holm's correction for their number."""
+    rows = [
+        (a.trial.name, b.trial.name, *difference(a, b)) for a, b in combinations(ranked, 2) if wanted(a.trial, b.trial)
+    ]
     table = pd.DataFrame(rows, columns=["better", "worse", "difference", "standard_error", "p"])
     adjusted = holm(table["p"].tolist())
     return table.assign(adjusted_p=adjusted, beyond_noise=adjusted < LEVEL)

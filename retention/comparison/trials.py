@@ -45,7 +45,8 @@ def run_trials(trials: Sequence[Trial], shelf: Shelf, progress: Progress, schedu
     # Trials with one selector go together, since they share each fold's ranking and preparation.
     batches: dict[object, list[Trial]] = {}
     for trial in trials:
-        batches.setdefault((trial.task, trial.recipe.selector) if trial.recipe.selector else trial, []).append(trial)
+        shared = trial.task, tuple(trial.predictors), trial.recipe.selector
+        batches.setdefault(shared if trial.recipe.selector else trial, []).append(trial)
     pieces = [(batch, split) for batch in batches.values() for split in batch[0].task.splits]
     costs = np.array([sum(_seconds(trial, split) for trial in batch) for batch, split in pieces])
     done = [shelf.get(str(place)) for place in range(len(pieces))]

@@ -9,7 +9,7 @@ import pandas as pd
 from retention.models.reasons import in_words
 from retention.tables.schema import Schema
 from retention.tables.text import fold
-from retention.wording import figure, listed
+from retention.wording import listed
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class Condition:
         ]:
             return f"{label} is {listed(coded, 3, 'or')}"
         if self.at_most is None:
-            return f"{label} is over {figure(low)}"
+            return f"{label} is over {_exactly(low)}"
         return (
-            f"{label} is {figure(high)} or less"
+            f"{label} is {_exactly(high)} or less"
             if self.above is None
-            else f"{label} is over {figure(low)}, up to {figure(high)}"
+            else f"{label} is over {_exactly(low)}, up to {_exactly(high)}"
         )
 
 
@@ -63,9 +63,32 @@ def matching(conditions: Sequence[Condition], frame: pd.DataFrame) -> np.ndarray
     return np.all([condition.holds(frame[condition.predictor]) for condition in conditions], axis=0)
 
 
-def as_shown(cuts: np.ndarray) -> list[float]:
-    """A cut is rounded as it will be written, so that a rule means exactly what it says."""
-    return sorted({float(figure(cut).replace(",", "")) for cut in cuts.tolist()})
+def as_shown(cuts: np.ndarray, values: np.ndarray) -> list[float]:
+    """Rounded for reading, to three figures or to a few hundredths of the values' spread, whichever is finer.
+
+    >>> as_shown(np.array([0.97553]), np.array([0.97, 1])), as_shown(np.array([1234.5, 2.946]), np.array([0, 900]))
+    ([0.976], [2.95, 1234.0])
+    """
+
+    def places(size: float, figures: int) -> int:
+        return figures - 1 - int(np.floor(np.log10(size))) if size else 0
+
+    fewest = max(0, places(float(np.nanstd(values)), 2))
+    return sorted({round(float(cut), max(fewest, min(places(abs(cut), 3), fewest + 3))) + 0.0 for cut in cuts})
+
+
+def shortest_between(low: float, high: float) -> float:
+    """The number of fewest digits that is at least `low` and under `high`.
+
+    >>> shortest_between(10, 10.17), shortest_between(0.97548, 0.97561)
+    (10.0, 0.9755)
+    """
+    ups = (round(float(np.ceil(round(low * 10**places, 6))) / 10**places, places) for places in range(16))
+    return next((up for up in ups if low <= up < high), low)
+
+
+def _exactly(bound: float) -> str:
+    return f"{bound:,.0f}" if abs(bound) >= 10_000 and bound % 1 == 0 else np.format_float_positional(bound, trim="-")
 
 
 def merged(conditions: Sequence[Condition]) -> list[Condition]:

@@ -53,6 +53,7 @@ def _losses(
 ) -> pd.DataFrame:
     groups, level = subject.groups(), np.select(list(levels.values()), list(range(len(levels))), -1)
     held_out, error = loss, _ = held_out_losses(subject.sample, model, folds, list(groups.values()), level)
+    error = error * np.sqrt(len(folds) / len(subject.once_each().roll.left))  # A person's rows count as one.
     final = model.fits[-1]
     # Only a forest that was grown on exactly these rows can say which of them each tree never saw.
     out_of_bag = recipe.imbalance == "none" and getattr(final.estimator, "n_rows_", 0) == len(folds)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from retention.findings import Finding
-from retention.insights.importance import NO_SIGNAL
 
 
 class Headline(NamedTuple):
@@ -14,9 +13,9 @@ class Headline(NamedTuple):
 def headlines(shap: Finding, rules: Finding, ranges: Finding) -> list[Headline]:
     """Fewer than five, or none, where the data does not bear more."""
     found = []
-    if shap.verdict != NO_SIGNAL:
+    if leader := shap.facts["leader"]:
         found.append(Headline("shap", shap.verdict))
-        if len(groups := shap.tables["groups"]) > 1:
+        if len(groups := shap.tables["groups"]) > 1 and leader == shap.tables["importance"]["predictor"].iloc[0]:
             first, second = groups.iloc[:2].itertuples()
             sentence = (
                 f'Of the groups, "{first.group}" has most influence ({first.share:.0%}), then "{second.group}" '

@@ -9,7 +9,7 @@ from retention.comparison.subjects import Subject
 from retention.findings import Finding
 from retention.models.reasons import in_words
 from retention.models.validation import shares
-from retention.tables.strength import bins, rates
+from retention.tables.strength import bins, rates, strength
 from retention.wording import listed
 
 NO_SIGNAL = "The model is no better than chance, so what it leans on is only noise."
@@ -26,15 +26,25 @@ def shap_importance(subject: Subject, shap: pd.DataFrame, folds: np.ndarray, bea
     leading = importance["predictor"].head(_MOST_CHARTED).tolist()
     students = shap.index[np.random.default_rng(0).permutation(len(shap))[:_MOST_POINTS]]
     points = pd.concat([_points(frame.loc[students, name], shap.loc[students, name], subject) for name in leading])
-    first, share = importance.loc[0, ["predictor", "share"]]
-    verdict = f"{schema.label(first)} goes most with leaving: it has {share:.0%} of the model's influence."
+    borne_out = _borne_out(subject.once_each(), leading) if beats_chance else []
+    doubtful = [name for name in leading[:5] if name not in borne_out]
+    verdict = NO_SIGNAL if not beats_chance else "No predictor goes with leaving by itself, though together they do."
+    if borne_out:
+        share = importance.set_index("predictor").loc[borne_out[0], "share"]
+        verdict = f"{schema.label(borne_out[0])} goes most with leaving: it has {share:.0%} of the model's influence."
     method = (
         f"Each predictor's share of the mean absolute SHAP value, over {len(shap):,} past students who were each "
         "explained by a fit that had not seen them. Whiskers run from the lowest fold to the highest."
     )
     tables = {"importance": importance, "groups": groups, "points": points}
     notes = _shared_credit(subject, leading) if beats_chance else []
-    return Finding("shap", "What matters", verdict if beats_chance else NO_SIGNAL, method, tables, notes)
+    if beats_chance and doubtful:
+        notes.append(
+            f"Taken alone, {listed(map(schema.label, doubtful))} did no better than chance among held-out students, so "
+            "that influence is either noise or found only in combination."
+        )
+    facts = {"leader": borne_out[0] if borne_out else None}
+    return Finding("shap", "What matters", verdict, method, tables, notes, facts)
 
 
 def top_tens(sizes: dict[str, pd.Series], measure: str) -> Finding:
@@ -51,6 +61,13 @@ def top_tens(sizes: dict[str, pd.Series], measure: str) -> Finding:
         f"{(seen == len(tens)).sum()} of the {len(seen)} predictors in any top ten are in all {len(tens)} of them."
     )
     return Finding("top tens", "Top tens", verdict, f"Ranked by {measure}.", {"top_tens": table})
+
+
+def _borne_out(subject: Subject, names: list[str]) -> list[str]:
+    """Those whose own held-out AUC is well above chance. A model can lean hard on a column of noise."""
+    left = subject.roll.left
+    chance = 0.5 + 2.5 * np.sqrt((1 / left.sum() + 1 / (~left).sum()) / 12)
+    return [name for name in names if strength(bins(subject.sample.frame[name]), left) > chance]
 
 
 def _with_spread(shap: pd.DataFrame, folds: np.ndarray, name: str) -> pd.DataFrame:

@@ -101,16 +101,18 @@ def _correlations(subject: Subject) -> pd.DataFrame:
 
 
 def _agreement(table: pd.DataFrame, subject: Subject) -> tuple[str, list[str]]:
-    """A disagreement is a predictor in one top five, and by another below both the top ten and the top half."""
-    sizes = table[list(MEASURES)].astype(float)
-    ranks = sizes.assign(**sizes[["coefficient", "correlation"]].abs()).rank(ascending=False, method="min")
+    """A disagreement is a predictor near the top by one measure, and well down by another."""
+    sizes, top = table[list(MEASURES)].astype(float), min(5, max(1, len(table) // 2))
+    ranks = sizes.assign(**sizes[["coefficient", "correlation"]].abs()).rank(ascending=False, method="max")
     label, notes = subject.roll.schema.label, []
     for name, own in ranks.iterrows():
-        if own.min() <= 5 and own.max() > max(10, len(table) / 2):
+        if own.min() <= top and own.max() > max(min(2 * top, len(table) - 1), len(table) / 2):
             best, worst = (MEASURES[measure][0] for measure in (own.idxmin(), own.idxmax()))
             notes.append(f"{label(name)} ranks {own.min():.0f} by {best}, but {own.max():.0f} by {worst}.")
-    agreed = listed(map(label, ranks.index[ranks.max(axis=1) <= 5]))
-    start = f"Every measure puts {agreed} in its top five" if agreed else "No predictor is in every measure's top five"
+    agreed = listed(map(label, ranks.index[ranks.max(axis=1) <= top]))
+    start = (
+        f"Every measure puts {agreed} in its top {top}" if agreed else f"No predictor is in every measure's top {top}"
+    )
     return start + (
         f", but they disagree sharply on {len(notes)}." if notes else ", and none disagrees sharply."
     ), notes

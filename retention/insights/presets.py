@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from retention.comparison import plans
 from retention.comparison.subjects import Subject
 from retention.errors import InputError
 from retention.findings import Finding
 from retention.insights import for_whom
 from retention.insights.clusters import default_predictors, find_clusters
-from retention.insights.importance import top_tens
+from retention.insights.importance import NO_SIGNAL, top_tens
 from retention.insights.measures import forest_importance, impurity
 from retention.insights.rules import find_ranges, find_rules
 from retention.insights.shapes import find_shapes
@@ -21,6 +22,8 @@ from retention.models.validation import cross_fit
 def sequels(preset: str, subject: Subject, finding: Finding) -> list[Finding]:
     if preset == "threshold" and finding.kind == "lines":
         importance = forest_importance(subject)
+        if finding.verdict == plans.NO_SIGNAL:
+            importance = replace(importance, verdict=NO_SIGNAL)
         return [
             importance,
             find_shapes(subject, importance.tables["measures"]["predictor"].tolist()),

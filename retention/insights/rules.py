@@ -31,14 +31,14 @@ Candidate = tuple[str, list[Condition]]  # Its direction, and its conditions.
 
 
 def find_rules(subject: Subject) -> Finding:
-    mined, tested = halves(subject.sample)
+    mined, tested = halves(subject.once_each().sample)
     table = _confirmed(mine_rules(mined), subject, tested)
     verdict = table["sentence"].iloc[0] if len(table) else "No rule holds up among students that it was not mined from."
     return Finding("rules", "Rules", verdict, _METHOD.format(len(mined.left), len(tested.left)), {"rules": table})
 
 
 def find_ranges(subject: Subject) -> Finding:
-    mined, tested = halves(subject.sample)
+    mined, tested = halves(subject.once_each().sample)
     candidates: list[Candidate] = []
     for name, values in mined.frame.items():
         bounds = [None, *_supervised_cuts(values, mined.left), None]
@@ -51,7 +51,7 @@ def find_ranges(subject: Subject) -> Finding:
     # By the end of the interval that is nearer the overall rate, so that a few lucky students do not lead.
     table = table.iloc[np.argsort(np.where(table["towards"] == "left", -table["low"], table["high"]), kind="stable")]
     groups = [subject.roll.schema.columns[names[0]].group for names in table["predictors"]]
-    verdict = table["sentence"].iloc[0] if len(table) else "No range of any predictor differs from the overall rate."
+    verdict = table["sentence"].iloc[0] if len(table) else "No range holds up among students that it was not found in."
     method = _METHOD.format(len(mined.left), len(tested.left))
     return Finding("ranges", "Ranges", verdict, method, {"ranges": table.assign(group=groups)})
 
@@ -99,7 +99,11 @@ def _supervised_cuts(values: pd.Series, left: np.ndarray) -> list[float]:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return []
     numbers = values.to_numpy()
-    return as_shown(np.array([numbers[numbers <= cut].max() for cut in mdl_cuts(numbers, left)]))
+    return (
+        as_shown(np.array([numbers[numbers <= cut].max() for cut in mdl_cuts(numbers, left)]), numbers)
+        if values.notna().any()
+        else []
+    )
 
 
 def _levels(values: pd.Series, fewest: int) -> list[Condition]:
@@ -119,7 +123,7 @@ def _conditions(values: pd.Series, left: np.ndarray, fewest: int) -> Iterator[Co
         yield Condition(name)
     if len(known) and not isinstance(values.dtype, pd.CategoricalDtype):
         # A range that matters only beside another can be missed by a supervised cut, so there are tenths too.
-        tenths = as_shown(np.quantile(known.to_numpy(), np.linspace(0, 0.9, 10), method="lower"))
+        tenths = as_shown(np.quantile(known.to_numpy(), np.linspace(0, 0.9, 10), method="lower"), known.to_numpy())
         for cut in sorted({*tenths, *_supervised_cuts(values, left)}):
             yield from (Condition(name, at_most=cut), Condition(name, above=cut))
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from retention.comparison.subjects import Subject
 from retention.findings import Finding
-from retention.insights.conditions import Condition
+from retention.insights.conditions import Condition, shortest_between
 from retention.models.preparation import Coding, code
 from retention.tables.text import fold
 
@@ -15,6 +15,7 @@ from retention.tables.text import fold
 def find_tree(subject: Subject) -> Finding:
     from retention.models.estimators.conditional import ConditionalTree
 
+    subject = subject.once_each()
     frame, schema = subject.sample.frame, subject.roll.schema
     coding, matrix = code(frame)
     tree = ConditionalTree(max_depth=3, categorical=coding.expanded_categories).fit(matrix, subject.roll.left)
@@ -30,7 +31,8 @@ def find_tree(subject: Subject) -> Finding:
             if coding.widths[node["column"]]:
                 sides = _levels(values, coding, int(node["levels"]), subject)
             else:
-                name, cut = str(values.name), float(node["cut"])
+                name, below = str(values.name), values.astype(np.float32) <= node["cut"]
+                cut = shortest_between(values[below].max(), values[~below].min())
                 sides = [each.words(schema) for each in (Condition(name, at_most=cut), Condition(name, above=cut))]
                 sides[int(not node["gaps_left"])] += ", or missing" * bool(values.isna().any())
             about = {"parent": place, "depth": rows[place]["depth"] + 1}

@@ -43,7 +43,7 @@ def figure_card(slot: st.delta_generator.DeltaGenerator, label: str, value: str,
 
 def day(moment: datetime | None) -> str:
     """A stored time as the server's local date."""
-    local = moment and moment.replace(tzinfo=UTC).astimezone()
+    local = moment and datetime.fromtimestamp(moment.replace(tzinfo=UTC).timestamp())
     return f"{local.day} {local:%B %Y}" if local else "today"
 
 

@@ -96,15 +96,16 @@ def _table(caseload: Caseload, shown: pd.Index, keys: list[int], slot: str) -> N
         {
             "Student": ids.iloc[:, 0].str.cat(ids.iloc[:, 1:], sep=" · ") if ids.shape[1] > 1 else ids.iloc[:, 0],
             "Risk": (queue["risk"] * 100).clip(upper=99.9),
-            "Change": queue["change"] * 100,
+            "Change": (queue["change"] * 100).round() + 0,
             "Status": statuses(queue),
-            **{f"Reason {rank + 1}": table.iloc[:, rank - 3] for rank in range(3)},
+            **{f"Reason {rank + 1}": table.iloc[:, rank - 3] for rank in range(2)},
         }
     )
     about = "In points of risk, since the previous data."
     config = {
         "Student": st.column_config.TextColumn("Student" if caseload.scores.schema.id else "Row", pinned=True),
         "Risk": st.column_config.ProgressColumn(format="%.1f%%", min_value=0, max_value=100, width=120),
+        "Status": st.column_config.TextColumn(width=30 + 7 * int(display["Status"].str.len().max())),
         "Change": st.column_config.NumberColumn(format="%+.0f", help=about) if queue["change"].notna().any() else None,
     }
     st.dataframe(

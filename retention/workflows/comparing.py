@@ -67,6 +67,7 @@ def plan_comparison(actor: Actor, project: str, dataset: Dataset, request: Reque
     """Fits nothing, and so is quick enough to check a request and to estimate its time."""
     if preset and preset not in PRESETS:
         raise InputError(f'There is no preset "{preset}". Choose from {quoted(PRESETS)}.')
+    request.check_used(preset)
     as_of = request.as_of or (next(iter(dataset.checkpoints), "") if preset == "patterns" else dataset.reached)
     subject = subject_of(dataset, project, as_of)
     request = replace(request, share=_share_flagged(actor, project), as_of=as_of)

@@ -125,7 +125,7 @@ def test_a_log_is_added_trained_by_week_and_shown_for_a_student(page, tmp_path):
 
 
 def test_a_comparison_is_cancelled_and_resumed_and_its_winner_goes_into_use(page, college):
-    train(college, learner="one-r")
+    train(college[::2], learner="one-r")
     page.goto("/compare")
     button(page, re.compile("^Compare$")).click()
     expect(page.get_by_text(re.compile("^Fitted"))).to_be_visible()

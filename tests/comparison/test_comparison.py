@@ -78,8 +78,8 @@ def test_no_design_learns_from_a_person_that_it_tests(history, design):
 def test_the_usual_design_gives_the_figures_of_training(history, cohort):
     trained, line = train(history, cohort=cohort), retention.threshold()
     rows = {row["learner"]: row for row in retention.compare(learners=["logistic"])["results"]}
-    assert [rows["logistic"][name] for name in ("auc", "brier", "dropout_precision")] == pytest.approx(
-        [trained["auc"], trained["brier"], line["dropout_precision"]], abs=1e-6
+    assert [rows["logistic"][name] for name in ("auc", "auc_low", "brier", "dropout_precision")] == pytest.approx(
+        [trained["auc"], trained["auc_low"], trained["brier"], line["dropout_precision"]], abs=1e-6
     )
     assert (set(rows), rows["zero-r"]["auc"]) == ({"logistic", "one-r", "zero-r"}, 0.5)
 
@@ -214,6 +214,7 @@ def test_comparing_another_file_leaves_a_projects_data_alone(college, history):
         ({"learners": ["oak"]}, 'no learner "oak"'),
         ({"design": "next-cohort", "cohort": ""}, "needs two closed cohorts"),
         ({"question": "transfer", "column": "Student ID"}, "does not have two levels"),
+        ({"column": "Campus"}, "would not be used"),
         ({"question": "outcome"}, "no second outcome"),
         ({"question": "outcome", "outcomes": [{"column": "Housing", "left": ["Tent"]}]}, 'No row has "Tent"'),
         ({"question": "data", "families": {"a": ["b"]}}, 'group "b"'),
@@ -222,3 +223,10 @@ def test_comparing_another_file_leaves_a_projects_data_alone(college, history):
 def test_a_request_that_cannot_be_met_says_why(history, options, message):
     with pytest.raises(retention.InputError, match=message):
         compare(history, **options)
+
+
+def test_a_second_export_of_the_same_students_is_no_other_site(history):
+    train(history.assign(**{"First-term GPA": history["First-term GPA"].round(1)})[:900], project="other")
+    rows = compare(history, question="transfer", projects=["other"])["results"]
+    away = {row["trained_on"]: row["students"] for row in rows if row["trained_on"] != row["tested_on"]}
+    assert away == {"other": len(history) - 900}

@@ -11,6 +11,7 @@ from retention.models.recipe import Recipe
 from retention.models.validation import cross_fit
 from retention.workflows import drivers
 from retention.workflows.scoring import project_scores
+from retention.workflows.training import train_versions
 from tests.helpers import ME, STATUS, real_data, stage, train
 
 
@@ -127,7 +128,8 @@ def test_hypotheses_support_only_the_groups_that_matter():
     frame, rng = noise(1500, 4)
     frame["dropout"] = (rng.logistic(size=1500) < frame["x0"] - frame["x1"] - 1).astype(int)
     groups = {"x0": {"group": "marks"}, "x1": {"group": "money"}, "x2": {"group": "clicks"}}
-    retention.train(frame, learner="logistic", columns=groups)
+    dataset = stage(frame, **dict.fromkeys(CHOICES), columns=groups)
+    train_versions(*ME, dataset, Recipe("logistic", selector="cfs", keep=2))
     table = tables(retention.drivers(parts=["hypotheses"]))["hypotheses"]
     assert set(table.loc[table["supported"], "group"]) == {"marks", "money"}
 
@@ -154,3 +156,25 @@ def test_the_findings_on_uci():
     assert result["importance"][0]["predictor"] == "Curricular units 1st sem (approved)"
     assert len(result["main_findings"]) == 5
     assert tables(result)["tree"]["students"][:3].tolist() == [4424, 801, 3623]
+
+
+def test_a_persons_many_rows_confirm_no_noise():
+    frame, rng = noise(500, 12)
+    frame = frame.assign(student_id=frame.index, dropout=(rng.random(500) < 0.25).astype(int))
+    rows = frame.merge(pd.Series(list("ABCDEF"), name="module"), how="cross")
+    retention.train(rows, id=["student_id", "module"], learner="logistic", use=True)
+    result = retention.drivers(parts=["tree"])
+    assert (result["rules"], result["ranges"], tables(result)["tree"]["students"][0]) == ([], [], 500)
+
+
+def test_the_first_finding_is_never_noise_and_a_trees_words_hold_its_students():
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame({"attendance": rng.uniform(0.97, 1, 1500).round(5), "team": rng.integers(45, size=1500)})
+    frame["dropout"] = (rng.random(1500) < np.where(frame["attendance"] < 0.9755, 0.7, 0.2)).astype(int)
+    dataset = stage(frame, **dict.fromkeys(CHOICES), categorical=["team"])
+    subject = drivers.Subject("", dataset.roll, dataset.selection.predictors)
+    shap = pd.DataFrame({"attendance": 0.1, "team": rng.normal(size=1500)})
+    finding = drivers.shap_importance(subject, shap, np.arange(1500) % 5, beats_chance=True)
+    assert finding.verdict.startswith("Attendance") and "Team did no better than chance" in finding.notes[0]
+    first = drivers.find_tree(subject).tables["tree"].iloc[1]
+    assert (frame["attendance"] <= float(first["students_with"].split()[2])).sum() == first["students"]

@@ -6,8 +6,9 @@ import retention
 from retention.demo.behaviour import STARTS, simulate_activity, simulate_survey, simulate_ties
 from retention.demo.college import HIDDEN, simulate_people
 from retention.errors import InputError
+from retention.models.fitting import Sample
 from retention.models.model import BASE, SCORE
-from retention.models.preparation import prepare
+from retention.models.recipe import Recipe
 from retention.store import database, records
 from retention.workflows.advising import explain_student, weekly_activity
 from retention.workflows.datasets import open_dataset
@@ -108,7 +109,9 @@ def test_each_week_trains_on_those_still_there():
 
 def test_the_90_percent_rule_spares_a_users_own_columns():
     rare = (np.arange(100) < 5).astype(float)
-    assert prepare(pd.DataFrame({"own": rare, "made": rare}), rare > 0, ["made"])[0].dropped == ["made"]
+    assert Sample(pd.DataFrame({"own": rare, "made": rare}), rare > 0, None, ["made"]).fit(
+        Recipe("logistic")
+    ).preparation.dropped == ["made"]
 
 
 def test_scoring_follows_the_log_week_by_week():

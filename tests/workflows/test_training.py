@@ -94,7 +94,7 @@ def workers(college, monkeypatch):
 
 def test_a_job_trains_in_another_process(workers):
     jobs.start_training(*ME, Recipe("logistic"))
-    with pytest.raises(InputError, match="already being trained"):
+    with pytest.raises(InputError, match="already under way"):
         jobs.start_training(*ME, Recipe())
     assert wait_for(lambda job: not job.active).state == jobs.DONE
     assert list_versions(*ME)[0].record.import_id == open_dataset(*ME).id

@@ -45,7 +45,7 @@ def plan(subject: Subject, request: Request) -> plans.Plan:
     def conclude(scores: Scores) -> Finding:
         tested = plans.ranked(trials, scores, request)
         own = [each for each in tested if each.trial.recipe.learner == tested[0].trial.recipe.learner]
-        tests = pair_tests(tested)
+        tests = pair_tests(tested, _asked)
         lines = {
             each.trial.labels["data"]: curves(each.once["left"].to_numpy(), each.once["risk"].to_numpy(), 100)
             for each in own
@@ -79,6 +79,12 @@ def _sets(subject: Subject, families: dict[str, list[str]]) -> dict[str, list[st
     if len(sets) < 2:
         raise InputError("All the predictors are in one group. Give them groups under Columns on the Data page.")
     return sets
+
+
+def _asked(first: Trial, second: Trial) -> bool:
+    """All the data against each part, and the learners on all the data. Testing every pair would blunt these."""
+    whole = [trial.labels["data"] == ALL for trial in (first, second)]
+    return any(whole) if first.recipe.learner == second.recipe.learner else all(whole)
 
 
 def _verdict(own: list[Tested], tests: pd.DataFrame) -> str:

@@ -53,6 +53,7 @@ def plan_lines(subject: Subject, request: Request) -> plans.Plan:
             f"With {trial.name} (AUC {tested.auc:.3f}), the three precisions meet at a risk of "
             f"{meeting.threshold:.0%}, where each is about {meeting.global_precision:.0%}."
         )
+        verdict = verdict if tested.beats_chance else plans.NO_SIGNAL
         table = lines[["threshold", "tp", "fp", "fn", "tn", *MEASURES]]
         method = f"Tested {trial.task.method}. The meeting point is a landmark, and not a recommendation."
         return Finding("lines", "Where is the line?", verdict, method, {"thresholds": table})

@@ -1,6 +1,7 @@
 """Which outcome? The same learners on each way to leave."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,10 +24,14 @@ def plan(subject: Subject, request: Request, others: Sequence[Subject] = ()) -> 
             " ".join([*notes, "There is no second outcome to compare. Name a column and its value for leaving "])
             + "(--also COL=VALUE), or another project (--against)."
         )
+    tasks = [make_task(each, request) for each in (*subjects, *others)]
+    if request.design == "usual" and len({task.method for task in tasks}) > 1:
+        notes.append("The outcomes have no test cohort in common, so all are cross-validated.")
+        tasks = [make_task(each, replace(request, design="k-fold")) for each in (*subjects, *others)]
+    elif len({task.method for task in tasks}) > 1:
+        notes.append("The outcomes are tested on different cohorts, which the table of every measure names.")
     trials = [
-        Trial(task, request.recipe(learner), labels={"outcome": task.name})
-        for task in (make_task(each, request) for each in (*subjects, *others))
-        for learner in request.chosen
+        Trial(task, request.recipe(name), labels={"outcome": task.name}) for task in tasks for name in request.chosen
     ]
 
     def conclude(scores: Scores) -> Finding:
@@ -53,8 +58,8 @@ def _verdict(tested: list[Tested]) -> str:
         return plans.NO_SIGNAL
 
     def close(other: Tested) -> bool:
-        errors, freedoms = zip(*(each.error(each.samples["auc"]) for each in (best, other)), strict=True)
-        p = p_value(best.auc - other.auc, np.hypot(*errors), min(freedoms))
+        error = np.hypot(best.auc - best.interval[0], other.auc - other.interval[0]) / 1.96
+        p = p_value(best.auc - other.auc, error, 10**6)
         return p * len(tested) * len(others) / 2 >= LEVEL
 
     near = [each.trial.task.name for each in others if close(each)]

@@ -17,7 +17,7 @@ from retention.findings import Finding
 from retention.models.fitting import Sample
 from retention.models.splits import FOLDS
 from retention.tables.guessing import find_column
-from retention.tables.students import row_hashes
+from retention.tables.students import ROW, row_hashes
 from retention.tables.text import match_names
 from retention.wording import count, quoted
 
@@ -86,22 +86,46 @@ def _across_projects(subjects: list[Subject]) -> tuple[Sample, dict[str, np.ndar
     frame = pd.concat(frames, ignore_index=True)
     frame = frame.astype(dict.fromkeys(first.select_dtypes("category"), "category"))
     site = np.repeat(np.arange(len(subjects)), [len(own) for own in frames])
-    # Colleges reuse each other's IDs, so across projects it takes the same ID and values to be one student.
-    same = row_hashes(frame, [name for name in frame if all(name in own for own in frames)] or list(frame))
-    persons = np.concatenate([_persons(each) for each in subjects]) * len(subjects) + site
-    ids = pd.concat([_ids(each) for each in subjects], ignore_index=True)
-    persons = pd.Series(persons).groupby([ids, np.asarray(same)]).transform("first").to_numpy()
-    sample = Sample(frame, np.concatenate([each.roll.left for each in subjects]), persons, subjects[0].sample.from_logs)
+    ids, persons = [_ids(each) for each in subjects], []
+    for place, own in enumerate(frames):
+        # Colleges reuse each other's IDs, so an ID links two projects only if their data bears that out.
+        twin = next(
+            other
+            for other in range(place + 1)
+            if other == place or _same_people(ids[other], frames[other], ids[place], own)
+        )
+        persons.append(f"{twin} " + ids[place])
+    numbers = pd.factorize(pd.concat(persons))[0]
+    if not all(each.roll.schema.person for each in subjects):  # Then the very same values must do.
+        common = [name for name in frame if all(name in own for own in frames)]
+        if common and (hashes := row_hashes(frame, common))[site == 0].nunique() > 0.9 * len(first):
+            numbers = pd.Series(numbers).groupby(np.asarray(hashes)).transform("first").to_numpy()
+    sample = Sample(frame, np.concatenate([each.roll.left for each in subjects]), numbers, subjects[0].sample.from_logs)
     return sample, {each.name: site == place for place, each in enumerate(subjects)}, []
 
 
-def _persons(subject: Subject) -> np.ndarray:
-    return np.arange(len(subject.roll.left)) if subject.sample.persons is None else subject.sample.persons
-
-
 def _ids(subject: Subject) -> pd.Series:
+    """Without an ID, a student's place in the file stands in for it."""
     past, person = subject.roll.past, subject.roll.schema.person
-    return past[person].astype("str").fillna("") if person else pd.Series("", index=past.index, dtype="str")
+    return (past[person] if person else past[ROW]).astype("str")
+
+
+def _same_people(ids: pd.Series, frame: pd.DataFrame, other_ids: pd.Series, other: pd.DataFrame) -> bool:
+    """Whether, for the IDs that both have, most shared columns agree far beyond chance."""
+    first, second = (
+        own.set_axis(keys)[~keys.duplicated().to_numpy()] for own, keys in ((frame, ids), (other, other_ids))
+    )
+    first, second = first.align(second, join="inner")
+    agree = []
+    for name, values in first.items() if len(first) >= 10 else ():
+        if not isinstance(values.dtype, pd.CategoricalDtype):
+            agree += [values.corr(second[name]) > 0.8] if min(values.std(), second[name].std()) > 0 else []
+        elif values.nunique() > 1:
+            chance = (values.value_counts(normalize=True, dropna=False) ** 2).sum()
+            agree.append(
+                (values.astype("str").fillna("") == second[name].astype("str").fillna("")).mean() > (1 + chance) / 2
+            )
+    return sum(agree) > len(agree) / 2
 
 
 def _verdict(table: pd.DataFrame, cells: dict[tuple[str, str, str], Tested]) -> str:
