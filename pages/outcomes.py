@@ -80,7 +80,7 @@ if found:
         f"Scoring {len(found) - place}: {day(each.scored_at)}, by version {each.version}": each
         for place, each in enumerate(found)
     }
-    start = next((place for place, each in enumerate(found) if len(each.left)), 0)
+    start = next((place for place, each in enumerate(found) if len(each.left) and not each.dropped_off), 0)
     review = names[st.selectbox("The scores as they stood on", names, start, width=380)] if len(found) > 1 else found[0]
     show_review(review)
     download("Download every scoring's results", lambda: pd.DataFrame(each.as_dict() for each in found), "outcomes.csv")

@@ -8,7 +8,7 @@ from retention.tables.text import fold
 from retention.ui import data_care, session
 from retention.ui.display import notice, say
 from retention.ui.downloads import download
-from retention.wording import quoted
+from retention.wording import count, quoted
 from retention.workflows import team
 from retention.workflows.access import ADVISOR, MANAGING, ROLES, require
 
@@ -27,6 +27,8 @@ def people() -> None:
         st.dataframe(members.set_axis(["Email", "Role", "Name in the data"], axis=1), hide_index=True)
         if unmatched := [name for name in names if fold(name) not in known]:
             notice(f"No one here is matched with {quoted(unmatched, 8)}, so no advisor sees their students.", "warning")
+    if pool := int((advisors_of(dataset.roll.current, dataset.schema) == POOL).sum()):
+        say(f"In this project, every advisor sees the {count(pool, 'student')} with no advisor.")
     with st.form("person", clear_on_submit=True):
         first, second, third = st.columns(3)
         email = first.text_input("Email, as they sign in")

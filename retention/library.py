@@ -36,7 +36,7 @@ def train(
     **columns: Any,
 ) -> commands.Result:
     """Imports the data and trains a model. `columns` are a schema's settings, such as `outcome` and `left`."""
-    inputs = commands.Inputs(_tables(data), load_choices(schema, columns), sources)
+    inputs = commands.Inputs(lambda: _tables(data), load_choices(schema, columns), sources)
     recipe = Recipe(learner, imbalance, seed=seed, settings=penalty_settings(learner, penalty_rule))
     return commands.train(LOCAL_USER, project, inputs, recipe, as_of=as_of, use=use)
 
@@ -54,7 +54,7 @@ def compare(
 ) -> commands.Result:
     """`settings` are those of the comparison, such as `learners` and `question`, and those of a schema."""
     asked = {item.name: settings.pop(item.name) for item in fields(Request) if item.name in settings}
-    inputs = commands.Inputs(_tables(data), load_choices(schema, settings), sources)
+    inputs = commands.Inputs(lambda: _tables(data), load_choices(schema, settings), sources)
     options: dict[str, Any] = {"estimate": estimate, "use": use, "scheduler": scheduler}
     return analyses.compare(LOCAL_USER, project, inputs, Request(**asked), preset, **options)
 

@@ -94,7 +94,8 @@ def erase(
         f'Erased from "{name}": {count(done["files"], "file")} rewritten and {count(done["notes"], "note")} deleted.'
         for name, done in erased.items()
     ]
-    output.show({"erased": erased, "notes": _elsewhere(person, "")}, as_json, lambda _: lines)
+    doubts = [holdings.UNSEARCHED] * any(done["imports_without_their_id"] for done in erased.values())
+    output.show({"erased": erased, "notes": doubts + _elsewhere(person, "")}, as_json, lambda _: lines)
 
 
 def delete(yes: Yes = False, project: Project = "default", as_json: Json = False) -> None:

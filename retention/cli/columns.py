@@ -1,7 +1,7 @@
 """The files and schema that `train` and `compare` both take as options."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -117,5 +117,5 @@ def _inputs(
     )
     roles = given(student=student, time=time, type=kind, to=to, value=value, count=count, items=item)
     settings = given(clock=clock, date_order=date_order, known_by_day=known_by_day, factors=factors)
-    tables, choices = options.read_tables(files, sheet), load_choices(schema, overrides)
-    return Inputs(tables, choices, options.read_sources(log, survey, roles, settings), drop_source or ())
+    read, choices = partial(options.read_tables, files, sheet), load_choices(schema, overrides)
+    return Inputs(read, choices, options.read_sources(log, survey, roles, settings), drop_source or ())

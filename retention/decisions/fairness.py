@@ -26,7 +26,9 @@ def groups_of(values: pd.Series, schema: Schema) -> pd.Series:
     """Levels, with the rarest of many pooled. A number or date of many values is cut into quarters."""
     if not isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > 8:
         numbers = values.dt.year if values.dtype.kind == "M" else values
-        spans = numbers.groupby(pd.qcut(numbers, 4, labels=False, duplicates="drop").fillna(0).where(numbers.notna()))
+        edges = numbers.quantile([0.25, 0.5, 0.75], interpolation="lower").unique()
+        edges = edges if edges[0] < numbers.max() else [numbers[numbers < numbers.max()].max()]
+        spans = numbers.groupby(np.where(numbers.isna(), -1, np.searchsorted(edges, numbers)))
         words = spans.transform("min").map(figure) + " to " + spans.transform("max").map(figure)
         return words.where(numbers.notna(), "missing")
     words = in_words(values, schema)

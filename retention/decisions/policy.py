@@ -49,8 +49,12 @@ class Policy:
         A capacity's free places go to students who have not been contacted.
         """
         if self.kind == "capacity" and contacted is not None and contacted.any():
-            free = max(0, self.value - contacted.sum() * self.contacts_use_places)
-            return Policy("capacity", free).threshold(current[~contacted])
+            free, waiting = max(0, self.value - contacted.sum() * self.contacts_use_places), current[~contacted]
+            if not len(waiting):
+                return self.threshold(current)
+            # With no place free, the line stays just above those waiting, so that the contacted stay flagged.
+            line = Policy("capacity", free).threshold(waiting)
+            return min(line, float(np.nextafter(waiting.max(), 2)))
         return self.threshold(held_out if self.kind == "share" and len(current) < 20 else current)
 
 

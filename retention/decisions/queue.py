@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import date
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from retention.tables import vocabulary
@@ -12,6 +14,8 @@ from retention.tables.text import fold, mentions
 CONTACT, NOTE, REFERRAL, DONE, DISMISSAL, ADDED = "contact", "note", "referral", "follow-up done", "dismissal", "added"
 KINDS = (CONTACT, NOTE, REFERRAL, DONE, DISMISSAL, ADDED)
 RISE = 0.05
+_LAPSE = 0.15  # A dismissal ends if the risk rises this much.
+_PROGRESS = {"contacted": bool, "dismissed": bool, "added": bool, "due": "datetime64[s]", "dismissed_at": float}
 POOL = "Unassigned"
 _NO_ADVISOR = {"unassigned", "not assigned", "none", "no advisor", "tbd", "tba", "unknown"}
 
@@ -30,26 +34,21 @@ def advisors_of(rows: pd.DataFrame, schema: Schema) -> pd.Series:
 
 
 def progress_of(notes: pd.DataFrame, students: pd.Index) -> pd.DataFrame:
-    """`notes` are in order, each with its `student`, `kind`, `day` and `due`.
+    """`notes` are in order, each with its `student`, `kind`, `day`, `due` and `risk`.
 
     A follow-up stays open until it is marked done, a later one is set, or there is a contact on or after its day.
     """
-    states: dict[int, dict[str, object]] = {}
-    for student, kind, day, due in notes[["student", "kind", "day", "due"]].itertuples(index=False):
-        state = states.setdefault(student, {"contacted": False, "choice": "", "due": None})
-        state["contacted"] = state["contacted"] or kind == CONTACT
-        state["choice"] = kind if kind in (DISMISSAL, ADDED) else state["choice"]
-        if due or kind == DONE or (kind == CONTACT and state["due"] and state["due"] <= day):
-            state["due"] = due
-    found = pd.DataFrame(states.values(), list(states), ["contacted", "choice", "due"]).reindex(students)
-    choice, due = found["choice"], pd.to_datetime(found["due"])
+    states: dict[int, dict[str, Any]] = {}
+    for note in notes.itertuples():
+        state = states.setdefault(note.student, dict.fromkeys(_PROGRESS, False) | {"due": None, "dismissed_at": None})
+        state["contacted"] |= note.kind == CONTACT
+        if note.kind in (DISMISSAL, ADDED):
+            state |= {"dismissed": note.kind == DISMISSAL, "added": note.kind == ADDED, "dismissed_at": note.risk}
+        if note.due or note.kind == DONE or (note.kind == CONTACT and state["due"] and state["due"] <= note.day):
+            state["due"] = note.due
+    found = pd.DataFrame(states.values(), list(states), list(_PROGRESS)).astype(_PROGRESS)
     return pd.DataFrame(
-        {
-            "contacted": found["contacted"].eq(True),
-            "dismissed": choice.eq(DISMISSAL),
-            "added": choice.eq(ADDED),
-            "due": due,
-        }
+        {name: own.reindex(students, fill_value=False if own.dtype == bool else np.nan) for name, own in found.items()}
     )
 
 
@@ -61,6 +60,7 @@ def make_queue(
     `before` has the `risk` and `flagged` of the previous data, with gaps for students who were not in it.
     """
     queue = progress.assign(risk=risk, flagged=flagged, change=risk - before["risk"])
+    queue["dismissed"] &= ~(risk >= queue["dismissed_at"] + _LAPSE)
     queue["follow_up"] = queue["due"] <= pd.Timestamp(today)
     queue["new"] = flagged & ~before["flagged"].eq(True) & ~queue["contacted"] & ~queue["dismissed"]
     queue["rising"] = queue["change"] >= RISE

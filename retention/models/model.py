@@ -30,10 +30,10 @@ class Model:
         A slow learner explains only the highest risks here; `explain` does the others on demand.
         """
         assessed = self.risks(frame, folds)
-        wanted = assessed.index
         if find_learner(self.fits[0].learner).slow:
-            wanted = assessed[RISK].nlargest(EXPLAINED_AHEAD).index
-        return assessed.join(self.explain(frame.loc[wanted], assessed.loc[wanted, FOLD].to_numpy()))
+            highest = assessed[RISK].nlargest(EXPLAINED_AHEAD).index
+            frame, folds = frame.loc[highest], assessed.loc[highest, FOLD].to_numpy()
+        return pd.concat([assessed, self.explain(frame, folds)], axis=1)
 
     def risks(self, frame: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
         score, risk = np.empty(len(frame)), np.empty(len(frame))
@@ -45,15 +45,15 @@ class Model:
 
     def explain(self, frame: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
         batches = _batches(folds)
-        tasks = [
-            partial(self.fits[fold].explain, frame.iloc[rows], self.calibrations[fold].weights)
-            for fold, rows in batches
-        ]
+        tasks = [partial(self._explain, frame, fold, rows) for fold, rows in batches]
         names = self.fits[0].preparation.names
         values = np.empty((len(frame), 1 + len(names)))
         for (_, rows), (base, shap) in zip(batches, side_by_side(tasks), strict=True):
             values[rows, 0], values[rows, 1:] = base, shap
-        return pd.DataFrame(values, index=frame.index, columns=[BASE, *names])
+        return pd.DataFrame(values, index=frame.index, columns=[BASE, *names], copy=False)
+
+    def _explain(self, frame: pd.DataFrame, fold: int, rows: np.ndarray) -> tuple[float, np.ndarray]:
+        return self.fits[fold].explain(frame.iloc[rows], self.calibrations[fold].weights)
 
 
 def _batches(folds: np.ndarray, size: int = 5000) -> list[tuple[int, np.ndarray]]:

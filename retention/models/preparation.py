@@ -83,7 +83,9 @@ class Preparation:
 
     def _filled(self, columns: np.ndarray) -> np.ndarray:
         gaps = np.isnan(columns)
-        return np.hstack([np.where(gaps, self.medians, columns), gaps[:, self.gappy]])[:, self.varying]
+        np.copyto(columns, self.medians, where=gaps)
+        filled = np.hstack([columns, gaps[:, self.gappy]]) if self.gappy.any() else columns
+        return filled if self.varying.all() else filled[:, self.varying]
 
 
 @dataclass
@@ -142,11 +144,12 @@ def prepare(
     learned.medians = pd.DataFrame(columns[:: len(columns) // 50_000 + 1]).median().fillna(0).to_numpy(np.float32)
     learned.varying = np.ones(len(owners) + learned.gappy.sum(), dtype=bool)
     compact = learned._filled(columns)
+    del columns
     learned.varying = (compact != compact[0]).any(axis=0)
     learned.varying[0] |= not learned.varying.any()
     learned.owners = np.append(owners, np.array(owners)[learned.gappy])[learned.varying]
     learned.widths = np.append(widths, np.ones(learned.gappy.sum(), dtype=int))[learned.varying]
-    return learned, compact[:, learned.varying]
+    return learned, compact if learned.varying.all() else compact[:, learned.varying]
 
 
 def _levels(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:

@@ -48,7 +48,12 @@ def _reasons(rows: pd.DataFrame, name: str, schema: Schema, typical: Typical) ->
 
 def by_theme(shap: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """Sums the SHAP values of each theme, so that hundreds of related predictors do not bury the reasons."""
-    return shap.T.groupby([schema.columns[name].theme or name for name in shap], sort=False).sum().T
+    themes: dict[str, list[str]] = {}
+    for name in shap:
+        themes.setdefault(schema.columns[name].theme or name, []).append(name)
+    if all([theme] == names for theme, names in themes.items()):
+        return shap
+    return pd.DataFrame({theme: shap[names].to_numpy().sum(axis=1) for theme, names in themes.items()}, shap.index)
 
 
 def _speakers(

@@ -8,6 +8,8 @@ from sklearn.linear_model import LogisticRegression
 
 from retention.models.estimators.base import TwoClasses
 
+_ENOUGH = 100_000  # Rows, for a few hundred coefficients.
+
 
 class SplineLogistic(TwoClasses):
     """A straight line for each column, plus up to `pieces` linear ramps between its quantiles.
@@ -20,6 +22,9 @@ class SplineLogistic(TwoClasses):
         self.C = C
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        if len(X) > _ENOUGH:
+            rows = np.random.default_rng(0).permutation(len(X))[:_ENOUGH]
+            X, y, sample_weight = X[rows], y[rows], None if sample_weight is None else sample_weight[rows]
         sample = X[:: len(X) // 50_000 + 1]
         flags = ((X == 0) | (X == 1)).all(axis=0)
         # A wide table gets fewer ramps, so that the work grows with its width and no faster.
@@ -54,7 +59,8 @@ class SplineLogistic(TwoClasses):
         return basis
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return self.basis(X) @ self.coef_ + self.intercept_
+        parts = np.array_split(X, len(X) // 10_000 + 1)
+        return np.concatenate([self.basis(part) @ self.coef_ for part in parts]) + self.intercept_
 
     def shap_values(self, X: np.ndarray) -> tuple[float, np.ndarray]:
         """The model is a sum over columns, so a column's SHAP value is its own term less that term's mean."""

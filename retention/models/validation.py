@@ -119,5 +119,7 @@ def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress 
 
 
 def shares(shap: pd.DataFrame) -> dict[str, float]:
-    size = shap.abs().mean().sort_values(ascending=False, kind="stable")
+    size = pd.Series({name: values.abs().mean() for name, values in shap.items()}).sort_values(
+        ascending=False, kind="stable"
+    )
     return (size / (size.sum() or 1)).to_dict()

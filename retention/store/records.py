@@ -101,6 +101,7 @@ notes = _table(
     Column("kind", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("due", Date),
+    Column("risk", Float),  # As the writer saw it.
 )
 members = _table(
     "members",

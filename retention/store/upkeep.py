@@ -1,8 +1,9 @@
 """Work on the store as a whole: sweeping away unused files, backing up and restoring."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from shutil import copyfileobj, rmtree
 from tempfile import TemporaryDirectory
@@ -74,8 +75,8 @@ def back_up(target: IO[bytes]) -> None:
                 archive.write(files.path_of(name), f"files/{name}")
 
 
-def restore(source: IO[bytes]) -> None:
-    """Call it `alone`. It replaces all the records in one transaction, once every file is in place."""
+def restore(source: IO[bytes], on_commit: Callable[[Connection], None]) -> None:
+    """Call it `alone`. Once every file is in place, it replaces all the records but the audit log's later entries."""
     try:
         with TemporaryDirectory(dir=folder()) as scratch, ZipFile(source) as archive:
             if archive.testzip():
@@ -86,9 +87,18 @@ def restore(source: IO[bytes]) -> None:
                     if name not in fitted or f"files/{name}" in archive.NameToInfo:
                         _unpack(archive, name)
                 with database.transaction() as connection:
+                    newest = saved.scalar(select(func.max(records.audit.c.created_at))) or datetime.min
+                    later = [
+                        entry._asdict()
+                        for entry in database.find(records.audit, connection)
+                        if entry.created_at > newest
+                    ]
                     for table in reversed(records.metadata.sorted_tables):
                         connection.execute(table.delete())
                     _copy(saved, connection)
+                    for entry in reversed(later):
+                        connection.execute(records.audit.insert(), {k: v for k, v in entry.items() if k != "id"})
+                    on_commit(connection)
     except (BadZipFile, ZlibError, KeyError, exc.DatabaseError) as error:
         raise InputError("This is not a whole backup of Retention, so nothing was changed.") from error
 

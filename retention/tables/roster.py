@@ -1,11 +1,17 @@
 """Brings a later file into a project's students."""
 
+from dataclasses import replace
+
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from retention.tables import vocabulary
 from retention.tables.outcomes import LEFT, STAYED, STAYED_IF_CLOSED, UNKNOWN
+from retention.tables.schema import Column
 from retention.tables.standing import CURRENT, OFF_ROSTER, Roll, call_roll, unobserved
 from retention.tables.students import ON_ROSTER, OUTCOME, REOPENED, row_hashes
+from retention.tables.table import Table
+from retention.tables.text import match_names, mentions
 from retention.wording import count
 
 
@@ -53,6 +59,21 @@ def refresh(roll: Roll, new: pd.DataFrame, absent: list[str]) -> tuple[Roll, Rol
     if dropped and schema.id:
         notes.append(f"No longer on the roster: {count(dropped, 'student')}. Their history is kept.")
     return after, own, notes
+
+
+def with_advisors(table: Table, roll: Roll, named: str = "") -> tuple[Table, Roll]:
+    """A roster may bring an advisor column that the history lacked, or call it by another name."""
+    schema = roll.schema
+    known = match_names(schema.columns, table.cells)
+    unused = [header for header in table.cells if header not in known.values()]
+    found = [*match_names([named], unused).values(), *(name for name in unused if mentions(name, vocabulary.ADVISOR))]
+    if schema.advisor in known or not found:
+        return table, roll
+    if schema.advisor:
+        return replace(table, cells=table.cells.rename(columns={found[0]: schema.advisor})), roll
+    schema = replace(schema, advisor=found[0], columns=schema.columns | {found[0]: Column("category", label=found[0])})
+    nobody = pd.Categorical.from_codes([-1] * len(roll.rows), pd.Index([], dtype="str"))
+    return table, replace(roll, schema=schema, rows=roll.rows.assign(**{found[0]: nobody}))
 
 
 def stack(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:

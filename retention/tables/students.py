@@ -144,3 +144,18 @@ def identities(rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
 
 def row_hashes(rows: pd.DataFrame, names: list[str]) -> pd.Index:
     return pd.Index(pd.util.hash_pandas_object(rows[names], index=False))
+
+
+def same_people(frame: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Both are indexed by ID. Whether, for the IDs that both have, most shared columns agree far beyond chance."""
+    first, second = frame[~frame.index.duplicated()].align(other[~other.index.duplicated()], join="inner")
+    agree = []
+    for name, values in first.items() if len(first) >= 10 else ():
+        if not isinstance(values.dtype, pd.CategoricalDtype):
+            agree += [values.corr(second[name]) > 0.8] if min(values.std(), second[name].std()) > 0 else []
+        elif values.nunique() > 1:
+            chance = (values.value_counts(normalize=True, dropna=False) ** 2).sum()
+            agree.append(
+                (values.astype("str").fillna("") == second[name].astype("str").fillna("")).mean() > (1 + chance) / 2
+            )
+    return sum(agree) > len(agree) / 2

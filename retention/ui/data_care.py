@@ -44,9 +44,9 @@ def one_student() -> None:
     sure = st.text_input("To confirm, type the ID again", width=340).strip() == person
     if st.button("Erase this student", disabled=not (sure and projects)):
         with st.spinner("Erasing, and fitting again"):
-            for project in projects:
-                holdings.erase_student(actor, project, person)
-        session.announce(f"The student has been erased from {quoted(projects, 20)}.")
+            erased = [holdings.erase_student(actor, project, person) for project in projects]
+        doubt = f" {holdings.UNSEARCHED}" * any(done["imports_without_their_id"] for done in erased)
+        session.announce(f"The student has been erased from {quoted(projects, 20)}.{doubt}")
 
 
 def backups() -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -101,7 +102,14 @@ def edit_columns() -> None:
     download("Download the schema", dataset.schema.to_toml().encode, "schema.toml")
     key = f"columns {dataset.id}"
     table = session.remembered(key, partial(importing.first_upload, dataset))
-    choices = schema_form(table, dataset.schema, key)
+    schema = dataset.schema
+    if schema.advisor and schema.advisor not in table.cells:  # It is in the rosters alone, so the form cannot show it.
+        choices = schema_form(
+            table, replace(schema, advisor="", columns={name: schema.columns[name] for name in table.cells}), key
+        )
+        choices["advisor"] = choices.get("advisor") or schema.advisor
+    else:
+        choices = schema_form(table, schema, key)
     staged = _review(choices, partial(importing.stage_schema_change, dataset), key)
     if st.button("Save the changes", type="primary", disabled=staged.schema == dataset.schema):
         importing.store_dataset(session.actor(), session.project(), staged)

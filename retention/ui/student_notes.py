@@ -30,7 +30,7 @@ def note_form(case: Case, queued: bool, due: date | None) -> None:
         state = st.session_state
         kind, text, day = (state[f"{key} {name}"] for name in ("kind", "text", "due"))
         try:
-            add_note(session.actor(), project, case.person, kind, text, day, case.cohort)
+            add_note(session.actor(), project, case.person, kind, text, day, case.cohort, float(case.explanation.risk))
         except InputError as error:
             state["unsaved"] = f"Nothing was saved for {case.person}. {error}" + f" You wrote: {text}" * bool(text)
         else:

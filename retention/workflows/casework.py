@@ -86,8 +86,12 @@ def add_note(
     text: str = "",
     due: date | None = None,
     cohort: str | None = None,
+    risk: float | None = None,
 ) -> None:
-    """On the person with this ID, wherever the list has moved to since. `cohort` is by default their latest."""
+    """On the person with this ID, wherever the list has moved to since. `cohort` is by default their latest.
+
+    `risk` is the one that the writer saw, which a dismissal is later measured from.
+    """
     dataset = open_dataset(actor.checked(ADVISING), project)
     schema, text = dataset.schema, text.replace("\x00", "").strip()
     if not queue.has_real_id(schema):
@@ -101,7 +105,7 @@ def add_note(
     _check_theirs(actor, rows, schema)
     cohort = cohort_keys(rows, schema).iloc[-1] if cohort is None else cohort
     about = {"project_id": open_project(actor, project, ADVISING).id, "person": person, "id_column": schema.person}
-    entry = {"cohort": cohort, "kind": kind, "text": text, "due": due}
+    entry = {"cohort": cohort, "kind": kind, "text": text, "due": due, "risk": risk}
     with database.transaction() as connection:
         dataset.check_still_stored(connection)
         last = database.latest(records.notes, connection, **about)
@@ -139,10 +143,9 @@ def _caseload(actor: Actor, scores: Scores) -> Caseload:
             scores, rows=scores.rows[shown], assessed=scores.assessed[shown], flagged=scores.flagged[shown]
         )
     rows, takes_notes = scores.rows, scores.current and queue.has_real_id(schema) and may(actor, ADVISING)
-    earlier = [run for run in history.scorings(owner) if scores.run and run.import_id != scores.run.import_id]
     before = (
-        history.as_scored(earlier[-1], rows, schema)
-        if earlier
+        history.previous(scores.run, rows, schema)
+        if scores.run
         else pd.DataFrame(columns=["risk", "flagged"], dtype=float)
     )
     notes = notes_on(owner, rows if takes_notes else rows.iloc[:0], schema)

@@ -1,10 +1,11 @@
 """The whole jobs that the command line and the library both offer, with plain values for results."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import pandas as pd
+import pyarrow
 
 from retention.decisions.fairness import concerns
 from retention.decisions.policy import Policy, policy_for_costs, policy_for_reach
@@ -18,6 +19,7 @@ from retention.signals.mapping import describe, map_log
 from retention.signals.sources import SourceFile
 from retention.signals.standalone import standalone_features
 from retention.store.home import lock
+from retention.store.upkeep import writing
 from retention.tables.schema import Choices, overlay
 from retention.tables.students import identities
 from retention.tables.table import Table
@@ -28,7 +30,7 @@ from retention.workflows.advising import student_list, with_reasons
 from retention.workflows.clustering import cluster_students, members
 from retention.workflows.datasets import Dataset, open_dataset
 from retention.workflows.demo import ensure_demo
-from retention.workflows.importing import stage_replacement, stage_schema_change, store_dataset
+from retention.workflows.importing import lightened, stage_replacement, stage_schema_change, store_dataset
 from retention.workflows.projects import DEMO, check_takes_data, open_project
 from retention.workflows.scoring import project_scores, review_upload, score_upload
 from retention.workflows.sources import add_sources, remove_source, with_timing
@@ -42,14 +44,14 @@ Result = dict[str, Any]
 class Inputs:
     """With none of these, a command works on the project's data as it stands."""
 
-    tables: Sequence[Table] = ()
+    read: Callable[[], Sequence[Table]] = tuple  # Called once, so that nothing else holds a large file's cells.
     choices: Choices = field(default_factory=dict)
     sources: Sequence[SourceFile] = ()
     dropped: Sequence[str] = ()  # Sources to take out.
 
     def staged(self, actor: Actor, project: str) -> Dataset:
-        if self.tables:
-            dataset = stage_replacement(actor, project, self.tables, self.choices)
+        if tables := self.read():
+            dataset = stage_replacement(actor, project, tables, self.choices)
         else:
             ready(actor, project)
             dataset = open_dataset(actor, project)
@@ -73,8 +75,10 @@ def train(
     """With several checkpoints, the figures are those of the last."""
     find_learner(recipe.learner)
     check_takes_data(project)
-    dataset = inputs.staged(actor, project)
-    versions = train_versions(actor, project, dataset, recipe, [as_of] if as_of else (), progress, use=use)
+    with writing():
+        dataset = lightened(inputs.staged(actor, project))
+        pyarrow.default_memory_pool().release_unused()
+        versions = train_versions(actor, project, dataset, recipe, [as_of] if as_of else (), progress, use=use)
     version = versions[-1]
     view, schema, figures = dataset.at(version.checkpoint), dataset.schema, version.figures
     selection, source_notes = view.selection, [note for source in dataset.sources for note in source.notes]

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 
 from retention.decisions.queue import has_real_id
@@ -12,22 +13,22 @@ from retention.tables.schema import Schema
 from retention.tables.students import row_hashes
 from retention.tables.text import match_names
 from retention.workflows.datasets import load_schema
+from retention.workflows.identity import column_now
 from retention.workflows.notes import cohort_keys
 
 
 def scorings(project_id: int, by: tuple[str, ...] = ("import_id",)) -> list[Record]:
-    """The last run of each import, or of each import and model, oldest first."""
+    """The last run of each import, or of whatever else is named, oldest first."""
     runs = reversed(database.find(records.runs, project_id=project_id))
     return sorted({tuple(getattr(run, name) for name in by): run for run in runs}.values(), key=lambda run: run.id)
 
 
 def as_scored(run: Record, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """For those of the rows that the run scored: their `risk`, `flagged`, and index in its import (`then`)."""
-    scored, ids = _scored(run.import_id, run.scores_file)
-    # As with notes: the ID columns of that time if they are still there, and otherwise those that took their place.
-    names = list(match_names(ids, schema.columns).values())
-    names = names if len(names) == len(ids) else list(schema.id)
-    if not (ids and has_real_id(schema) and len(names) == len(ids)):
+    scored, ids, person = _scored(run.import_id, run.scores_file)
+    own_columns = {name: name for name in ids} | match_names(ids, schema.columns)
+    names = [column_now(run.project_id, name, schema) if name == person else own_columns[name] for name in ids]
+    if not (ids and has_real_id(schema) and set(names) <= set(schema.columns)):
         return pd.DataFrame(
             {"risk": [], "flagged": pd.Series(dtype=bool), "then": pd.Series(dtype=int)}, index=rows.index[:0]
         )
@@ -39,6 +40,16 @@ def as_scored(run: Record, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     # A run that had no cohorts was of each person's latest one.
     pairs = pairs.sort_values("now").drop_duplicates("then", keep="last").drop_duplicates("now").set_index("now")
     return pairs[["risk", "then"]].assign(flagged=pairs["risk"] >= run.threshold).rename_axis(None)
+
+
+def previous(run: Record, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """As the last different data scored them. The same file sorted afresh, or sent again, is no news."""
+    now = np.sort(_scored(run.import_id, run.scores_file)[0]["risk"])
+    for earlier in reversed(scorings(run.project_id)):
+        then = _scored(earlier.import_id, earlier.scores_file)[0]["risk"]
+        if earlier.import_id != run.import_id and not (len(then) == len(now) and np.allclose(np.sort(then), now)):
+            return as_scored(earlier, rows, schema)
+    return pd.DataFrame(columns=["risk", "flagged"], dtype=float)
 
 
 def risk_over_time(project_id: int, row: pd.DataFrame, schema: Schema) -> pd.DataFrame:
@@ -76,11 +87,11 @@ def _cause(before: tuple[Record, Record, int], after: tuple[Record, Record, int]
 
 
 @lru_cache(maxsize=200)
-def _scored(import_id: int, scores_file: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def _scored(import_id: int, scores_file: str) -> tuple[pd.DataFrame, tuple[str, ...], str]:
     record = database.get(records.imports, import_id)
     schema, risk = load_schema(record), files.load_columns(scores_file, [RISK])[RISK]
     if not has_real_id(schema):
-        return pd.DataFrame(), ()
+        return pd.DataFrame({"risk": risk}), (), ""
     rows, ids = files.load_columns(record.students_file, schema.key).loc[risk.index], list(schema.id)
     columns = {"key": row_hashes(rows[ids].astype("str"), ids), "cohort": cohort_keys(rows, schema).array}
-    return pd.DataFrame(columns | {"risk": risk.to_numpy(), "then": risk.index}), schema.id
+    return pd.DataFrame(columns | {"risk": risk.to_numpy(), "then": risk.index}), schema.id, schema.person

@@ -12,12 +12,19 @@ from retention.errors import InputError
 from retention.store import database, files, records, upkeep
 from retention.store.database import Connection, Record
 from retention.tables.categories import read_ids
+from retention.tables.students import row_hashes
 from retention.tables.text import match_names, tidy
 from retention.workflows.access import MANAGING, Actor, audit
 from retention.workflows.datasets import load_schema, open_dataset
+from retention.workflows.identity import column_now
 from retention.workflows.projects import open_project, project_names
 from retention.workflows.training import load_model
 from retention.workflows.versions import find_in_use
+
+UNSEARCHED = (
+    "An earlier import did not have this ID, so it was searched by the student's values, which misses any that have "
+    "changed. To be sure, delete the project and import it afresh."
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class _Holdings:
         self.imports = database.find(records.imports, project_id=self.project.id)
         self.schemas = {record.id: load_schema(record) for record in self.imports}
         self.columns = {schema.person for schema in self.schemas.values()} - {""}
+        self.ids, self.unsearched, self._read = set(self.columns), 0, list[pd.DataFrame]()
         self.columns |= {source["recipe"]["match"] for record in self.imports for source in record.sources}
         latest = next((schema.person for schema in self.schemas.values() if schema.person), "")
         self.names: dict[str, set[str]] = {latest: {self.person}}
@@ -47,28 +55,49 @@ class _Holdings:
         schema = self.schemas[record.id]
         own = match_names(self.columns, schema.columns)
         table = files.load_columns(record.students_file, list(set(own.values()))).astype("str")
-        if not (known := [name for name in self.names if name in own]) and not schema.person:
-            return table.index[:0]
-        # With no column in common, the ID has been renamed.
-        theirs = table[
-            table[own[known[0]] if known else schema.person].isin(self.names[known[0]] if known else {self.person})
-        ]
+        known = [name for name in self.names if name in own and name in self.ids]
+        if known:
+            theirs = table[table[own[known[0]]].isin(self.names[known[0]])]
+        elif schema.person and (now := column_now(self.project.id, schema.person, self.schemas[self.imports[0].id])):
+            theirs = table[table[schema.person].isin(self.names.get(now, ()))]
+        else:
+            self.unsearched += 1
+            return self._lookalikes(files.load_columns(record.students_file, None), self._read)
         for name, header in own.items():
-            self.names.setdefault(name, set()).update(theirs[header].dropna())
+            # An address that other students share does not say whose an event is.
+            shared = set() if name in self.ids else set(table[header].drop(theirs.index))
+            self.names.setdefault(name, set()).update(set(theirs[header].dropna()) - shared)
+        if len(theirs):
+            self._read.append(files.load_columns(record.students_file, None).loc[theirs.index, list(schema.columns)])
         return theirs.index
 
+    def _lookalikes(self, frame: pd.DataFrame, known: list[pd.DataFrame]) -> pd.Index:
+        """Where there is no ID to go by, the one row that has the very same values."""
+        found = frame.index[:0]
+        for rows in known:
+            names = [name for name in rows if name in frame and name not in self.ids]
+            if names:
+                same = frame.index[
+                    row_hashes(frame[names].astype("str"), names).isin(row_hashes(rows[names].astype("str"), names))
+                ]
+                found = found.union(same) if len(same) <= len(rows) else found
+        return found
+
     def _named(self, column: str) -> set[str]:
-        return self.names.get(column, set()) | (
-            {self.person} if column == next(iter(self.names)) or not self.names.get(column) else set()
-        )
+        """Someone who is in no table may still be in a log."""
+        return self.names.get(column, set()) if any(map(len, self.rows.values())) else {self.person}
 
     @cached_property
     def held(self) -> list[_Held]:
-        found = []
+        found: list[_Held] = []
         for file, (what, since, chosen) in self._files().items():
             frame = files.load_columns(file, None)
             if what == "as uploaded":
-                rows = frame[self._in_upload(frame)]
+                uploaded = [each.rows for each in found if each.what == what]
+                by_id = self._in_upload(frame)
+                rows = (
+                    frame[by_id] if by_id.any() or not self.unsearched else frame.loc[self._lookalikes(frame, uploaded)]
+                )
             elif what.startswith("source"):
                 rows = frame[frame.filter(["student", "to"]).isin(chosen).any(axis=1)]
             else:
@@ -96,8 +125,7 @@ class _Holdings:
 
     def _in_upload(self, cells: pd.DataFrame) -> pd.Series:
         found = pd.Series(False, index=cells.index)
-        ids = {each.person for each in self.schemas.values()} - {""}
-        for name, header in match_names(ids, cells).items():
+        for name, header in match_names(self.ids, cells).items():
             with suppress(InputError):
                 found |= read_ids(cells[header]).isin(self.names.get(name, ()))
         return found
@@ -180,7 +208,7 @@ def erase_student(actor: Actor, project: str, person: str) -> dict[str, int]:
     dataset = open_dataset(actor, project)
     if counts["models"] and (version := find_in_use(actor, project, dataset, dataset.reached)):
         load_model(actor, project, version)
-    return {"files": len(renamed), **counts}
+    return {"files": len(renamed), **counts, "imports_without_their_id": holdings.unsearched}
 
 
 def _without(held: _Held, holdings: _Holdings) -> pd.DataFrame:

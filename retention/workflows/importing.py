@@ -14,7 +14,7 @@ from retention.store.database import Connection, Record
 from retention.tables.guessing import guess_schema
 from retention.tables.joining import join_tables
 from retention.tables.outcomes import check_meanings
-from retention.tables.roster import refresh
+from retention.tables.roster import refresh, with_advisors
 from retention.tables.schema import Choices, overlay
 from retention.tables.standing import Roll, call_roll
 from retention.tables.students import REOPENED, read_students, row_hashes
@@ -37,11 +37,12 @@ def stage_history(tables: Sequence[Table], choices: Choices) -> Dataset:
     return Dataset(table.name, call_roll(rows, schema), report, [table])
 
 
-def stage_refresh(dataset: Dataset, tables: Sequence[Table | str]) -> tuple[Dataset, Roll]:
+def stage_refresh(dataset: Dataset, tables: Sequence[Table | str], advisor: str = "") -> tuple[Dataset, Roll]:
     """The project after a later file, which is read by the saved schema; and that file's own students."""
     table = join_tables([_table(upload) for upload in tables], dataset.schema.id)
-    rows, report = read_students(table, dataset.schema, dataset.roll.rows)
-    roll, own, notes = refresh(dataset.roll, rows, report.absent)
+    table, roll = with_advisors(table, dataset.roll, advisor)
+    rows, report = read_students(table, roll.schema, roll.rows)
+    roll, own, notes = refresh(roll, rows, report.absent)
     report = replace(report, notes=report.notes + notes)
     upload = tables[0] if len(tables) == 1 else table
     return dataset.changed(source=table.name, roll=roll, report=report, uploads=[*dataset.uploads, upload]), own
@@ -55,7 +56,8 @@ def stage_replacement(actor: Actor, project: str, tables: Sequence[Table], choic
         return stage_history(tables, choices)
     saved, headers = earlier.schema, [name for table in tables for name in table.cells]
     if "outcome" not in choices and match_names([saved.outcome], headers):
-        choices = overlay(saved.to_choices(), choices)
+        advisor = {} if match_names([saved.advisor], headers) else {"advisor": ""}
+        choices = overlay(saved.to_choices() | advisor, choices)
     else:
         # A column stays protected until someone says otherwise.
         protected = match_names([name for name, column in saved.columns.items() if column.role == "protected"], headers)
@@ -69,10 +71,31 @@ def stage_replacement(actor: Actor, project: str, tables: Sequence[Table], choic
 def stage_schema_change(dataset: Dataset, choices: Choices) -> Dataset:
     """Every upload, read again by other choices."""
     first, *later = dataset.uploads
-    staged = replace(stage_history([_table(first)], choices), uploads=[first])
+    history, advisor = _table(first), choices.get("advisor", "")
+    # The advisor column may be in the rosters alone.
+    elsewhere = (
+        advisor
+        and not match_names([advisor], history.cells)
+        and any(match_names([advisor], _table(each).cells) for each in later)
+    )
+    staged = replace(stage_history([history], choices | {"advisor": ""} if elsewhere else choices), uploads=[first])
     for upload in later:
-        staged, _ = stage_refresh(staged, [upload])
+        staged, _ = stage_refresh(staged, [upload], advisor)
     return replace(_with_sources(staged, dataset), based_on=dataset.changed().based_on)
+
+
+def lightened(dataset: Dataset) -> Dataset:
+    """With any very large upload already on disk, so that training has its memory. Call it while `writing`."""
+    large = [isinstance(upload, Table) and upload.cells.size > 10_000_000 for upload in dataset.uploads]
+    if not any(large):
+        return dataset
+    return replace(
+        dataset,
+        uploads=[
+            files.save_upload(_table(each)) if spill else each
+            for each, spill in zip(dataset.uploads, large, strict=True)
+        ],
+    )
 
 
 def first_upload(dataset: Dataset) -> Table:

@@ -17,7 +17,7 @@ from retention.tables.predictors import predictor_values
 from retention.workflows import history
 from retention.workflows.access import Actor
 from retention.workflows.datasets import Dataset, open_dataset
-from retention.workflows.notes import progress_on
+from retention.workflows.notes import cohort_keys, progress_on
 from retention.workflows.projects import open_project
 from retention.workflows.scoring import Scores
 
@@ -41,6 +41,7 @@ class Review:
     left: np.ndarray  # Of those whose outcome is in.
     risk: np.ndarray
     threshold: float
+    dropped_off: int  # Leavers of the same cohorts who had been scored, but were off the roster by then.
 
     @property
     def line(self) -> Line:
@@ -56,16 +57,21 @@ class Review:
         if not known:
             return f"No outcomes are in yet for these {self.scored:,} students."
         partial = f" Outcomes are in for {known:,} of the {self.scored:,}, so this may change." * (known < self.scored)
+        gone = f" Not counted: {self.dropped_off:,} leavers who had dropped off the roster before this scoring."
         return (
             f"{line.tp + line.fn:,} of {known:,} students left, where their risks added up to {self.risk.sum():,.0f}. "
-            f"The line had flagged {line.tp:,} of them, along with {line.fp:,} who stayed.{partial}"
+            f"The line had flagged {line.tp:,} of them, along with {line.fp:,} who "
+            f"stayed.{partial}{gone * bool(self.dropped_off)}"
         )
 
     def as_dict(self) -> dict[str, object]:
         known = len(self.left)
         return {
             "scored_at": self.scored_at.isoformat(timespec="seconds") + "Z",
-            **{name: getattr(self, name) for name in ("version", "scored", "flagged", "contacted", "expected_auc")},
+            **{
+                name: getattr(self, name)
+                for name in ("version", "scored", "flagged", "contacted", "dropped_off", "expected_auc")
+            },
             "known": known,
             "left": int(self.left.sum()),
             "expected_leavers": float(self.risk.sum()),
@@ -79,10 +85,21 @@ class Review:
 
 
 def reviews(actor: Actor, project: str) -> list[Review]:
-    """The last scoring of each import, newest first."""
+    """Every list that was in force, newest first."""
     dataset, owner = open_dataset(actor, project), open_project(actor, project).id
-    contacted = progress_on(owner, dataset.roll.rows, dataset.schema)["contacted"]
-    return [_review(run, dataset, contacted) for run in reversed(history.scorings(owner))]
+    rows, found = dataset.roll.rows, []
+    contacted, cohorts = progress_on(owner, rows, dataset.schema)["contacted"], cohort_keys(rows, dataset.schema)
+    leavers = rows.index[:0]
+    for run in history.scorings(owner, ("id",)):
+        scored = history.as_scored(run, rows, dataset.schema)
+        absent = leavers.difference(scored.index)
+        # Without cohorts, a list that has none of the last one's leavers is another term's.
+        same_term = cohorts[absent].isin(cohorts[scored.index].unique()) & (
+            bool(dataset.schema.cohort) or len(absent) < len(leavers)
+        )
+        found.append(_review(run, scored, dataset, contacted, int(same_term.sum())))
+        leavers = absent[same_term].union(scored.index[dataset.roll.standing[scored.index] == LEFT])
+    return found[::-1]
 
 
 def drift_of(scores: Scores) -> tuple[pd.DataFrame, pd.Series]:
@@ -93,8 +110,8 @@ def drift_of(scores: Scores) -> tuple[pd.DataFrame, pd.Series]:
     return table, drift(version.held_out[[RISK]], scores.assessed[[RISK]], scores.schema).iloc[0]
 
 
-def _review(run: Record, dataset: Dataset, contacted: pd.Series) -> Review:
-    found, model = history.as_scored(run, dataset.roll.rows, dataset.schema), database.get(records.models, run.model_id)
+def _review(run: Record, found: pd.DataFrame, dataset: Dataset, contacted: pd.Series, dropped_off: int) -> Review:
+    model = database.get(records.models, run.model_id)
     standing, risk = dataset.roll.standing[found.index], files.load_columns(run.scores_file, [RISK])[RISK]
     known = standing.isin([LEFT, STAYED])
     return Review(
@@ -107,4 +124,5 @@ def _review(run: Record, dataset: Dataset, contacted: pd.Series) -> Review:
         (standing[known] == LEFT).to_numpy(),
         found.loc[known, "risk"].to_numpy(float),
         run.threshold,
+        dropped_off,
     )

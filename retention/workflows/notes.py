@@ -7,9 +7,10 @@ import pandas as pd
 from retention.decisions.queue import has_real_id, progress_of
 from retention.store import database, records
 from retention.tables.schema import Schema
-from retention.tables.text import fold, match_names
+from retention.tables.text import fold
+from retention.workflows.identity import column_now
 
-_COLUMNS = ["id", "created_at", "created_by", "person", "id_column", "cohort", "kind", "text", "due"]
+_COLUMNS = ["id", "created_at", "created_by", "person", "id_column", "cohort", "kind", "text", "due", "risk"]
 
 
 def notes_on(project_id: int, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
@@ -20,8 +21,7 @@ def notes_on(project_id: int, rows: pd.DataFrame, schema: Schema) -> pd.DataFram
     )
     parts = []
     for column in notes["id_column"].unique() if found else [""]:
-        # If another column is now the ID, the old one still says who was meant. If it is gone, it was renamed.
-        name = match_names([column], schema.columns).get(column, schema.person)
+        name = column and column_now(project_id, column, schema)
         people = rows[name].astype("str") if name else pd.Series(dtype="str")
         people = people[people.isin(notes["person"])].rename("person").rename_axis("student").reset_index()
         parts.append(notes[notes["id_column"] == column].merge(people.astype({"person": object})))

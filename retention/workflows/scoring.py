@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from retention.decisions.policy import DEFAULT_POLICY, Policy
+from retention.decisions.queue import POOL, advisors_of
 from retention.errors import InputError
 from retention.models.model import FINAL, FOLD, RISK
 from retention.signals.sources import SourceFile
@@ -21,8 +22,8 @@ from retention.tables.schema import Schema
 from retention.tables.standing import CURRENT, DOES_NOT_APPLY, GONE, Roll
 from retention.tables.students import row_hashes
 from retention.tables.table import Table
-from retention.workflows.access import Actor
-from retention.workflows.datasets import Dataset, open_dataset
+from retention.workflows.access import ADVISOR, Actor
+from retention.workflows.datasets import Dataset, load_dataset, open_dataset
 from retention.workflows.importing import stage_refresh, store_dataset
 from retention.workflows.notes import progress_on
 from retention.workflows.projects import check_takes_data, open_project
@@ -140,6 +141,7 @@ def review_upload(
     changes = find_changes(
         version.dataset.roll.past, own.rows.loc[rows.index], view.schema, version.importance, staged.report
     )
+    changes += _lost_advisors(view, version)
     health = check_health(replace(own, notes=[]), staged.report, replace(dataset.selection, predictors=[]))
     notes = [note for source in staged.sources if source not in dataset.sources for note in source.notes]
     return Upload(staged, own, version, replace(health, notes=health.notes + notes), changes)
@@ -211,11 +213,33 @@ def _accepted_changes(dataset: Dataset, version: Version, force: bool) -> list[d
     changes = find_changes(
         version.dataset.roll.past, dataset.roll.current, dataset.schema, version.importance, dataset.report
     )
+    changes += _lost_advisors(dataset, version)
     previous = database.latest(records.runs, project_id=version.record.project_id)
     overruled = [Change(**change) for change in previous.changes] if previous else []
     if not force and any(change.stops and change not in overruled for change in changes):
         raise ScoringStoppedError(changes)
     return [asdict(change) for change in changes]
+
+
+def _lost_advisors(dataset: Dataset, version: Version) -> list[Change]:
+    """Unassigned students are open to every advisor, so a file that drops the assignments must not pass unseen."""
+
+    def unassigned(roll: Roll) -> float:
+        return float((advisors_of(roll.current if len(roll.current) else roll.past, roll.schema) == POOL).mean())
+
+    if (
+        not database.latest(records.members, role=ADVISOR)
+        or dataset.roll.current.empty
+        or unassigned(dataset.roll) <= 0.5
+    ):
+        return []
+    run = database.latest(records.runs, project_id=version.record.project_id)
+    if unassigned(load_dataset(run.import_id if run else version.record.import_id).roll) > 0.5:
+        return []
+    share = f"{unassigned(dataset.roll):.0%}"
+    return [
+        Change(f"{share} of the current students now have no advisor, so every advisor would see them.", stops=True)
+    ]
 
 
 def _assess(

@@ -4,7 +4,8 @@ from typing import IO
 
 from retention.errors import InputError
 from retention.store import database, records, upkeep
-from retention.workflows.access import MANAGING, Actor, audit, record_export, require
+from retention.store.database import Connection
+from retention.workflows.access import ADMINISTRATOR, MANAGING, Actor, audit, record_export, require
 from retention.workflows.projects import open_project, project_names
 
 
@@ -28,17 +29,23 @@ def back_up(actor: Actor, target: IO[bytes]) -> None:
 
 
 def restore(actor: Actor, source: IO[bytes], replace: bool = False) -> list[str]:
-    """Gives the projects that there now are."""
+    """Gives the projects that there now are. Whoever restores it stays an administrator, whatever it holds."""
     require(actor, MANAGING)
+
+    def finish(connection: Connection) -> None:
+        if not actor.trusted and not database.update(
+            connection, records.members, {"email": actor.name}, role=ADMINISTRATOR
+        ):
+            database.insert(connection, records.members, actor.name, email=actor.name, role=ADMINISTRATOR, advisor="")
+        audit(connection, actor, "", "restored a backup")
+
     with upkeep.alone():
         if not replace and (project_names(actor) or database.find(records.members)):
             raise InputError(
                 "There are projects or people here, which restoring would replace. Say so if you mean it (--replace)."
             )
         try:
-            upkeep.restore(source)
-            with database.transaction() as connection:
-                audit(connection, actor, "", "restored a backup")
+            upkeep.restore(source, finish)
         finally:
             upkeep.sweep()
     return [project.name for project in database.find(records.projects, simulated=False)]

@@ -179,3 +179,22 @@ def test_deleting_a_project_leaves_the_others_and_no_file_of_its_own(either_data
     archive = BytesIO()
     upkeep.back_up(ME[0], archive)
     assert len(ZipFile(archive).namelist()) == len(files) + 1
+
+
+def test_erasure_reaches_an_import_that_had_no_id_and_spares_a_shared_address(home, history):
+    history = history.assign(Name="Person " + history["Student ID"].str[3:] + "x")
+    train(history.drop(columns=["Student ID"]), id=[])
+    history["Email"] = ["none@example.edu"] * 2 + [f"s{number}@example.edu" for number in range(2, len(history))]
+    log = retention.log(history[["Email"]].assign(Day=1), "Email", time="Day")
+    train(history, sources=[log], as_of="entry", prediction_day=7, use=True)
+    assert holdings.erase_student(*ME, "SIM0000001")["models"] == 2
+    assert "Person 0000001x" not in everything_stored(home)
+    assert len(open_dataset(*ME).sources[0].records()) == len(history)
+
+
+def test_restoring_locks_no_one_out_and_keeps_the_later_log():
+    archive, dean = BytesIO(), Actor("dean@example.edu")
+    upkeep.back_up(ME[0], archive)
+    team.set_person(ME[0], dean.name, "administrator")
+    upkeep.restore(dean, archive, replace=True)
+    assert team.audit_log(dean)["action"].tolist() == ["restored a backup", "changed a person", "exported"]

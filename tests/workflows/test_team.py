@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import retention
 from retention.comparison.request import Request
-from retention.decisions.fairness import concerns, fairness
+from retention.decisions.fairness import concerns, fairness, groups_of
 from retention.decisions.policy import Policy
 from retention.demo.college import HIDDEN, simulate_people
 from retention.models.recipe import Recipe
@@ -24,7 +24,7 @@ from retention.workflows.projects import project_names
 from retention.workflows.scoring import project_scores
 from retention.workflows.training import train_versions
 from retention.workflows.versions import list_versions, put_into_use
-from tests.helpers import ME, STATUS, stage, train
+from tests.helpers import ME, STATUS, open_page, ran, stage, train
 
 ADVISOR, ANALYST, STRANGER = (Actor(f"{name}@example.edu") for name in ("advisor", "analyst", "stranger"))
 ID, GPA = "Student ID", "First-term GPA"
@@ -267,3 +267,61 @@ def test_the_model_card_stands_alone_and_keeps_text_as_text(college):
     ]
     assert f"{result['auc']:.3f}" in card and line["sentence"] in card and "too few to say" in card
     assert not re.search(r"<script|<img|<link|https?:|SIM0", card)
+
+
+def test_lost_assignments_stop_the_scoring_before_every_advisor_sees_everyone(staffed, college, term):
+    theirs = set(queue(ADVISOR).index)
+    with pytest.raises(retention.InputError, match="now have no advisor"):
+        retention.score(term.assign(Advisor=""))
+    assert set(queue(ADVISOR).index) == theirs
+    train(college.rename(columns={"Advisor": "Staff member"}), advisor="", use=True)
+    with pytest.raises(retention.InputError, match="no list yet"):
+        queue(ADVISOR)
+
+
+def test_the_advisor_column_may_come_with_the_roster_alone_and_change_its_name(history, term):
+    train(history.drop(columns="Advisor"), advisor="")
+    team.set_person(ME[0], ADVISOR.name, "advisor", "Advisor A")
+    theirs = set(term.loc[term["Advisor"] == "Advisor A", ID])
+    for roster in (term, term.rename(columns={"Advisor": "Adviser name"}).assign(Cohort="Fall 2027")):
+        retention.score(roster)
+        assert set(queue(ADVISOR).index) == theirs
+    retention.train(learner="logistic", ignore="Housing", use=True)
+    assert set(queue(ADVISOR).index) == theirs
+    page = open_page("data")
+    page.session_state["next data task"] = "Columns"
+    assert next(button for button in ran(page).button if button.label == "Save the changes").disabled
+
+
+def test_a_note_is_never_shown_under_another_system_of_ids(college):
+    train(college)
+    casework.add_note(*ME, "SIM0001499", "contact")
+    train(college.drop(columns=ID).assign(**{"Banner ID": np.roll(college[ID], 1)}), id=["Banner ID"], use=True)
+    assert not queue()["contacted"].any()
+
+
+def test_a_dismissal_lapses_and_a_file_sorted_afresh_is_no_news(college, term):
+    train(college)
+    retention.threshold(capacity=5, publish=True)
+    first, second, *rest = queue().index[:5]
+    casework.add_note(*ME, first, "dismissal", "Fine now", risk=queue().loc[first, "risk"])
+    casework.add_note(*ME, second, "dismissal", "Was fine", risk=queue().loc[second, "risk"] - 0.2)
+    retention.score(term.iloc[::-1])
+    assert queue().query("new").index.tolist() == [second, *rest]
+    for person in (first, second, *rest):
+        casework.add_note(*ME, person, "contact")
+    assert retention.score(term)["flagged"].sum() == 5
+
+
+def test_leavers_who_dropped_off_the_roster_are_said_to_be_missing(college, term):
+    train(college)
+    gone = term[ID].isin(retention.score().nlargest(20, "risk")[ID])
+    retention.score(term[~gone])
+    retention.score(term.assign(**{STATUS: np.where(gone | (term.index < 15), "Left", "Returned")}))
+    later, first = retention.outcomes()["scorings"]
+    assert (first["dropped_off"], later["dropped_off"], first["left"] - later["left"]) == (0, 20, 20)
+
+
+def test_a_protected_amount_that_is_mostly_zero_is_still_split():
+    amounts = pd.Series([0.0] * 90 + list(range(1, 11)), name="Grant")
+    assert groups_of(amounts, None).value_counts().to_dict() == {"0 to 0": 90, "1 to 10": 10}

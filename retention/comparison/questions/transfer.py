@@ -17,7 +17,7 @@ from retention.findings import Finding
 from retention.models.fitting import Sample
 from retention.models.splits import FOLDS
 from retention.tables.guessing import find_column
-from retention.tables.students import ROW, row_hashes
+from retention.tables.students import ROW, row_hashes, same_people
 from retention.tables.text import match_names
 from retention.wording import count, quoted
 
@@ -92,7 +92,7 @@ def _across_projects(subjects: list[Subject]) -> tuple[Sample, dict[str, np.ndar
         twin = next(
             other
             for other in range(place + 1)
-            if other == place or _same_people(ids[other], frames[other], ids[place], own)
+            if other == place or same_people(frames[other].set_axis(ids[other]), own.set_axis(ids[place]))
         )
         persons.append(f"{twin} " + ids[place])
     numbers = pd.factorize(pd.concat(persons))[0]
@@ -108,24 +108,6 @@ def _ids(subject: Subject) -> pd.Series:
     """Without an ID, a student's place in the file stands in for it."""
     past, person = subject.roll.past, subject.roll.schema.person
     return (past[person] if person else past[ROW]).astype("str")
-
-
-def _same_people(ids: pd.Series, frame: pd.DataFrame, other_ids: pd.Series, other: pd.DataFrame) -> bool:
-    """Whether, for the IDs that both have, most shared columns agree far beyond chance."""
-    first, second = (
-        own.set_axis(keys)[~keys.duplicated().to_numpy()] for own, keys in ((frame, ids), (other, other_ids))
-    )
-    first, second = first.align(second, join="inner")
-    agree = []
-    for name, values in first.items() if len(first) >= 10 else ():
-        if not isinstance(values.dtype, pd.CategoricalDtype):
-            agree += [values.corr(second[name]) > 0.8] if min(values.std(), second[name].std()) > 0 else []
-        elif values.nunique() > 1:
-            chance = (values.value_counts(normalize=True, dropna=False) ** 2).sum()
-            agree.append(
-                (values.astype("str").fillna("") == second[name].astype("str").fillna("")).mean() > (1 + chance) / 2
-            )
-    return sum(agree) > len(agree) / 2
 
 
 def _verdict(table: pd.DataFrame, cells: dict[tuple[str, str, str], Tested]) -> str:

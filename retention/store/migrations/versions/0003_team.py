@@ -17,6 +17,7 @@ def upgrade() -> None:
         "notes",
         sa.Column("project_id", sa.Integer, sa.ForeignKey("projects.id"), nullable=False, index=True),
         sa.Column("due", sa.Date),
+        sa.Column("risk", sa.Float),
         **dict.fromkeys(("person", "id_column", "cohort", "kind", "text"), sa.Text),
     )
     op.create_index("ix_audit_person", "audit", ["person"])
