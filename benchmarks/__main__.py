@@ -4,7 +4,7 @@ import os
 import sys
 from tempfile import TemporaryDirectory
 
-from benchmarks import accuracy, conditional_forest, drivers, importing, logs, networks, search, training
+from benchmarks import accuracy, conditional_forest, drivers, importing, logs, networks, search, speed, training
 
 BENCHMARKS = {
     "accuracy": accuracy.run,
@@ -12,6 +12,7 @@ BENCHMARKS = {
     "search": search.run,
     "conditional-forest": conditional_forest.run,
     "drivers": drivers.run,
+    "speed": speed.run,
     "importing": importing.run,
     "logs": logs.run,
     "networks": networks.run,

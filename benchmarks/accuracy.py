@@ -1,5 +1,8 @@
 """Held-out AUC beside the peers', on identical splits and predictors."""
 
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
@@ -34,7 +37,7 @@ def midfield(year: int) -> dict[str, float]:
     return {"Retention": result["auc"], **peers}
 
 
-def oulad() -> pd.Series:
+def oulad(cohort: str) -> dict[str, float]:
     """From its two files. The peers get the same table of features."""
     folder = DATA / "oulad"
     meanings: Choices = {
@@ -42,24 +45,27 @@ def oulad() -> pd.Series:
         "stayed": ["Pass", "Fail", "Distinction"],
         "leaving_date": "date_unregistration",
     }
+    so_far = pd.read_csv(folder / "enrolments.csv", dtype="str").query("code_presentation <= @cohort")
     sources = [retention.log(folder / "submissions.csv")]
-    result = retention.train(folder / "enrolments.csv", sources=sources, as_of="week 4", project="oulad", **meanings)
-    version = list_versions(LOCAL_USER, "oulad")[0]
+    result = retention.train(so_far, sources=sources, as_of="week 4", project=cohort, **meanings)
+    version = list_versions(LOCAL_USER, cohort)[0]
+    assert result["test_cohorts"] == [cohort]
     roll = version.dataset.roll
     table = roll.past[version.predictors]
     table = table.assign(
         **{name: table[name].astype("str").fillna("missing") for name in table.select_dtypes("category")}
     )
-    test = (roll.past["code_presentation"] == "2014J").to_numpy()
+    test = (roll.past["code_presentation"] == cohort).to_numpy()
     peers = {peer: roc_auc_score(roll.left[test], held_out(peer, table, roll.left, ~test, test)) for peer in PEERS}
-    return pd.Series({"Retention": result["auc"], **peers})
+    return {"Retention": result["auc"], **peers}
 
 
 def run() -> None:
-    print("OULAD, tested on 2014J", oulad().round(4).to_string(), sep="\n")
-    for title, measure, cases in (
+    tasks: Sequence[tuple[str, Callable[[Any], dict[str, float]], Iterable[Any]]] = (
         ("UCI, by split seed", uci, range(5)),
         ("MIDFIELD, by test cohort", midfield, range(2000, 2004)),
-    ):
+        ("OULAD, by test cohort", oulad, ("2013J", "2014B", "2014J")),
+    )
+    for title, measure, cases in tasks:
         aucs = pd.DataFrame({case: measure(case) for case in cases})
         print(title, aucs.assign(mean=aucs.mean(axis=1)).round(4), sep="\n")

@@ -114,7 +114,7 @@ def run() -> None:
     """pysubgroup needs NumPy 1, so it gets an environment of its own."""
     python = Path(os.environ["RETENTION_HOME"]) / "peer" / "bin" / "python"
     subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", "pysubgroup", "pandas<3"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-qq", "pysubgroup", "pandas<3"], check=True)
     retention.train(UCI, schema="uci", project="UCI")
     retention.train(MIDFIELD, outcome="returned_year2", project="MIDFIELD")
     result = retention.train(retention.simulate_college(60_000, noise_columns=84), project="simulated", **CHOICES)

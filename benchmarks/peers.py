@@ -1,4 +1,4 @@
-"""The alternatives, written as an analyst would, with every core. As a script, one does the whole UCI task."""
+"""The alternatives, written as an analyst would, with every core. As a script, one does a whole task."""
 
 import os
 import sys
@@ -60,11 +60,17 @@ def held_out(peer: str, table: pd.DataFrame, left: np.ndarray, learn: np.ndarray
     return PEERS[peer](table).fit(table.iloc[learn], left[learn]).predict_proba(table.iloc[test])[:, 1]
 
 
-def whole_uci_task(peer: str) -> None:
+def simulated_task(path: str) -> tuple[pd.DataFrame, np.ndarray]:
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""]).dropna(subset="Second-year status")
+    left = (table.pop("Second-year status") == "Left").to_numpy()
+    return table.drop(columns=["Student ID", "Cohort", "Advisor", "Gender", "Ethnicity"]), left
+
+
+def whole_task(peer: str, path: str = "") -> None:
     """Five-fold validation, a final fit, and SHAP values for every student."""
     from sklearn.model_selection import StratifiedKFold
 
-    table, left = uci_task()
+    table, left = simulated_task(path) if path else uci_task()
     for learn, test in StratifiedKFold(shuffle=True, random_state=0).split(table, left):
         held_out(peer, table, left, learn, test)
     model = PEERS[peer](table).fit(table, left)
@@ -79,4 +85,4 @@ def whole_uci_task(peer: str) -> None:
 
 
 if __name__ == "__main__":
-    whole_uci_task(sys.argv[1])
+    whole_task(*sys.argv[1:])

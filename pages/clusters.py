@@ -12,6 +12,7 @@ from retention.ui.downloads import download
 from retention.wording import count, percent
 from retention.workflows.clustering import cluster_students, members, quality_by_k, usual_predictors
 
+_MOST_SHOWN = 500
 dataset = session.dataset()
 answer = st.container()
 with st.expander("Number of clusters, predictors and method"):
@@ -61,18 +62,18 @@ points(
     for label, row in summary.iterrows()
 )
 
-st.subheader("Each cluster's students", anchor=False)
+st.header("Each cluster's students", anchor=False)
 label = st.selectbox("Cluster", summary.index, format_func=lambda label: f"Cluster {label}", width=240)
 students = members(dataset, clusters)
 shown = students[clusters.labels == label]
-values = [
-    in_words(dataset.roll.rows.loc[shown.index[:5000], name], dataset.schema) for name in chosen if name not in students
-]
-st.dataframe(
-    pd.concat([shown.iloc[:5000, :-2], shown.iloc[:5000, -1].rename("Outcome "), *values], axis=1),
-    hide_index=True,
-    height=250,
+first = shown.iloc[:_MOST_SHOWN]
+values = dataset.roll.rows.loc[first.index, [name for name in chosen if name not in students]]
+values = values.assign(
+    **{name: in_words(own, dataset.schema) for name, own in values.select_dtypes("category").items()}
 )
-if len(shown) > 5000:
-    st.caption("The first 5,000 are shown; the download has them all.")
+st.dataframe(
+    pd.concat([first.iloc[:, :-2], first.iloc[:, -1].rename("Outcome "), values], axis=1), hide_index=True, height=250
+)
+if len(shown) > _MOST_SHOWN:
+    st.caption(f"The first {_MOST_SHOWN} are shown; the download has them all.")
 download("Download every student's cluster", lambda: students, "clusters.csv")

@@ -85,10 +85,9 @@ with st.container(border=True, gap="xsmall"):
     if not headlines:
         say("There are no findings: nothing in this data goes with leaving by more than chance.", "lead")
     for place, headline in enumerate(headlines, 1):
-        sentence, action = st.columns([7, 1], vertical_alignment="center")
-        with sentence:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             say(f"{place}. {headline.sentence}")
-        action.button("See chart", f"finding {place}", type="tertiary", on_click=go_to, args=(headline.part,))
+            st.button("See chart", f"finding {place}", type="tertiary", on_click=go_to, args=(headline.part,))
 say(
     f"From version {version.number} of the model. All of this goes with leaving; none of it need be the cause.", "aside"
 )

@@ -21,14 +21,12 @@ actor, project, scores = session.actor(), session.project(), session.scores()
 
 def show_review(review: Review) -> None:
     say(review.sentence, "lead")
-    cards = [
-        ("Flagged students contacted", f"{review.contacted:,} of {review.flagged:,}", "At any time in their cohort.")
-    ]
+    cards = [("Flagged and contacted", f"{review.contacted:,} of {review.flagged:,}", "At any time in their cohort.")]
     if len(review.left):
         line, auc = review.line, review.auc
         cards = [
             (
-                "Leavers who were flagged",
+                "Leavers flagged",
                 percent(line.dropout_precision),
                 f"And {percent(line.effectiveness)} of those flagged did leave.",
             ),
@@ -90,8 +88,8 @@ elif has_real_id(scores.schema):
 else:
     notice("Outcomes can be matched with earlier scores only by a real student ID, and this data has none.")
 if scores.current:
-    st.subheader("Have the students changed?", anchor=False)
+    st.header("Have the students changed?", anchor=False)
     show_drift()
-st.subheader("Model card", anchor=False)
+st.header("Model card", anchor=False)
 say("One page to print or share: the model's purpose, data, validation, threshold, fairness, drivers and limits.")
 download("Download the model card", lambda: model_card(actor, project), "model-card.html")

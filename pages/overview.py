@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from retention.models.model import RISK
 from retention.ui import session
-from retention.ui.display import day, points, say
+from retention.ui.display import day, figure_card, points, say
 from retention.wording import count
 from retention.workflows.projects import DEMO
 from retention.workflows.scoring import published
@@ -27,19 +26,19 @@ say(
     "aside",
 )
 
-first, second, third = (slot.container(border=True, height="stretch") for slot in st.columns(3))
-first.metric("Current students" if scores.current else "Past students", f"{students:,}")
-first.caption(f"The model learned from {count(len(scores.version.held_out), 'past student')}.")
-second.metric("Flagged" if scores.current else "Would have been flagged", f"{flagged:,}")
-second.caption(f"The line is {scores.policy}" + ("." if publication else ", until one is published."))
+first, second, third = st.columns(3)
+learned = f"The model learned from {count(len(scores.version.held_out), 'past student')}."
+figure_card(first, "Current students" if scores.current else "Past students", f"{students:,}", learned)
+line = f"The line is {scores.policy}" + ("." if publication else ", until one is published.")
+figure_card(second, "Flagged" if scores.current else "Would have been flagged", f"{flagged:,}", line)
 if scores.current:
-    third.metric("Expected leavers", "{:,} to {:,}".format(*figures.expected_leavers(scores.assessed[RISK].to_numpy())))
-    third.caption("A range, since one cohort can differ from the last.")
+    expected = "{:,} to {:,}".format(*figures.expected_leavers(scores.risk.to_numpy()))
+    figure_card(third, "Expected leavers", expected, "A range, since one cohort can differ from the last.")
 else:
-    third.metric("Left", f"{scores.version.dataset.health.left:,}")
-    third.caption("Expected leavers appear once there are current students.")
+    left = f"{scores.version.dataset.roll.left.sum():,}"
+    figure_card(third, "Left", left, "Expected leavers appear once there are current students.")
 
-st.subheader("How good is the model?", anchor=False)
+st.header("How good is the model?", anchor=False)
 points(
     [
         figures.verdict,
@@ -48,7 +47,7 @@ points(
     ]
 )
 
-st.subheader("Next step", anchor=False)
+st.header("Next step", anchor=False)
 if needs_review(session.actor(), session.project(), scores):
     session.link("threshold", "Review the line, since the model has changed")
 if not publication:

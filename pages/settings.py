@@ -21,13 +21,14 @@ def people() -> None:
     say("Who may sign in, and as what.", "lead")
     if actor.trusted:
         notice("Sign-in is not set up, so only this machine is served, and these roles are not in force yet.")
-    names = sorted(set(advisors_of(dataset.roll.current, dataset.schema)) - {POOL})
+    advisors = advisors_of(dataset.roll.current, dataset.schema)
+    names = sorted(set(advisors.unique()) - {POOL})
     known = {*members["advisor"].map(fold), *members["email"]}
     if len(members):
         st.dataframe(members.set_axis(["Email", "Role", "Name in the data"], axis=1), hide_index=True)
         if unmatched := [name for name in names if fold(name) not in known]:
             notice(f"No one here is matched with {quoted(unmatched, 8)}, so no advisor sees their students.", "warning")
-    if pool := int((advisors_of(dataset.roll.current, dataset.schema) == POOL).sum()):
+    if pool := int((advisors == POOL).sum()):
         say(f"In this project, every advisor sees the {count(pool, 'student')} with no advisor.")
     with st.form("person", clear_on_submit=True):
         first, second, third = st.columns(3)

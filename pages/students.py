@@ -20,9 +20,9 @@ from retention.workflows.casework import Case, export_list, open_case, open_case
 actor, project = session.actor(), session.project()
 with st.container():
     show_unsaved()
+    caseload = session.ready(open_caseload) if may(actor, ANALYSING) else open_caseload(actor, project)
     if may(actor, ANALYSING):
-        session.scores()  # Says what to do, if there are none.
-caseload = open_caseload(actor, project)
+        session.warn_if_overruled(caseload.scores)
 scores, queue = caseload.scores, caseload.queue
 
 
@@ -51,29 +51,29 @@ def show_summary() -> None:
 def show_reasons(case: Case) -> None:
     predictors = case.explanation.predictors
     raising, lowering = (predictors[side * predictors["shap"] > 1e-9].head(3) for side in (1, -1))
-    st.subheader("What raises the risk", anchor=False)
+    st.header("What raises the risk", anchor=False)
     points(
         [f"{row.reason}." + f" Suggested: {row.support}." * bool(row.support) for row in raising.itertuples()]
         or ["Nothing in the data."]
     )
-    st.subheader("What lowers it", anchor=False)
+    st.header("What lowers it", anchor=False)
     points(lowering["reason"].tolist() or ["Nothing in the data."])
     st.caption("These go with leaving among past students. They need not be the cause for this one, so ask.")
 
 
 def show_charts(case: Case) -> None:
     if len(steps := case.over_time) > 1:
-        st.subheader("Risk over time", anchor=False)
+        st.header("Risk over time", anchor=False)
         before, now = steps.iloc[-2:].itertuples()
         say(f"It went from {before.risk:.1%} to {now.risk:.1%} on {day(now.scored)}, with {now.cause}.")
         chart(over_time(steps), "over time")
     if case.weekly:
-        st.subheader("Week by week", anchor=False)
+        st.header("Week by week", anchor=False)
         for slot, (source, weeks) in zip(cycle(st.columns(min(3, len(case.weekly)))), case.weekly.items()):
             with slot:
                 say(capitalised(source))
                 chart(weekly(weeks), f"weekly {source}")
-    st.subheader("How the score adds up", anchor=False)
+    st.header("How the score adds up", anchor=False)
     chart(waterfall(case.explanation.predictors, case.explanation.base, case.explanation.log_odds), "waterfall")
 
 

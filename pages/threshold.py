@@ -33,7 +33,7 @@ def set_draft(policy: Policy, release_id: str | None = None) -> None:
 
 
 draft, release_id = st.session_state.get(draft_key, (scores.policy, None))
-threshold_explorer(evidence, f"{project} {scores.version.number} {scores.data_date}", draft, release_id, set_draft)
+threshold_explorer(evidence, " ".join(scores.stored_as), draft, release_id, set_draft)
 say(scores.version.figures.method, "aside")
 
 trying = draft is not scores.policy
@@ -56,7 +56,7 @@ with st.container(border=True):
     else:
         say("Only an administrator can publish a line.", "aside")
 
-st.subheader("Other ways to set the line", anchor=False)
+st.header("Other ways to set the line", anchor=False)
 by_capacity, by_share, by_reach, by_cost = st.tabs(["Capacity", "Share of students", "Leavers to reach", "Costs"])
 with by_capacity.form("capacity", border=False):
     usual = int(scores.policy.value) if scores.policy.kind == "capacity" else 100
@@ -86,10 +86,10 @@ with by_cost.form("costs", border=False):
         set_draft(policy_for_costs(contact, missed))
         st.rerun()
 
-st.subheader("Is this line fair?", anchor=False)
+st.header("Is this line fair?", anchor=False)
 show_fairness(fairness_at(actor, project, scores, evidence, draft), scores.schema)
 if scores.current and scores.schema.advisor:
-    st.subheader("Each advisor's load", anchor=False)
+    st.header("Each advisor's load", anchor=False)
     show_load(load_at(scores, evidence, draft))
 
 if publication:
@@ -97,7 +97,7 @@ if publication:
         st.dataframe(publications(actor, project).rename(columns=str.capitalize), hide_index=True)
 with st.expander("The four measures at every threshold"):
     st.caption("The equilibrium is where the three precisions cross. It is a landmark, not a recommendation.")
-    table = pd.DataFrame([line.as_dict() for line in evidence.sweep()[::10]]).drop(columns=["sentence", "base_rate"])
+    table = pd.DataFrame([line.as_dict() for line in evidence.sweep(10)]).drop(columns=["sentence", "base_rate"])
     titles = {"threshold": "Threshold"} | {key: name for key, (name, _) in MEASURES.items()}
     config = {key: st.column_config.NumberColumn(name, format="percent") for key, name in titles.items()}
     st.dataframe(table[list(titles)].round(3), hide_index=True, column_config=config, placeholder="undefined")

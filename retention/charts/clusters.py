@@ -2,15 +2,17 @@
 
 import plotly.graph_objects as go
 
-from retention.charts.theme import DASHES, GUIDE, SERIES, plain, themed
+from retention.charts.theme import DASHES, GUIDE, SERIES, drawn_once, plain, themed
 from retention.insights.clusters import Clusters
 from retention.wording import figure, percent
 
 
+@drawn_once
 def sizes(clusters: Clusters) -> go.Figure:
     return themed(go.Figure(_bars(clusters, "size").update(texttemplate="%{y:,}")), 190, y="Students")
 
 
+@drawn_once
 def dropout_rates(clusters: Clusters) -> go.Figure:
     summary = clusters.summary
     rate = summary["dropout_rate"]
@@ -23,6 +25,7 @@ def dropout_rates(clusters: Clusters) -> go.Figure:
     return chart.add_hline(clusters.overall_rate, line=GUIDE, annotation_text=label, annotation_position="top left")
 
 
+@drawn_once
 def radar(clusters: Clusters) -> go.Figure:
     """Each axis runs from the lowest cluster mean to the highest. Hovering gives the real value."""
     real = clusters.means.copy()

@@ -3,11 +3,23 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from retention.charts.theme import BLUE, GREY, GUIDE, label_rows, plain, series, themed, whiskers, with_legend
+from retention.charts.theme import (
+    BLUE,
+    GREY,
+    GUIDE,
+    drawn_once,
+    label_rows,
+    plain,
+    series,
+    themed,
+    whiskers,
+    with_legend,
+)
 
 _SHARES = {"tickformat": ".0%", "range": [-0.04, 1.06]}
 
 
+@drawn_once
 def leaderboard(results: pd.DataFrame, folds: pd.DataFrame | None, measure: str, title: str) -> go.Figure:
     """A diamond for each, with its folds behind it. The whiskers are an AUC's interval, and otherwise the spread."""
     results = results.sort_values(measure, ascending=measure in ("brier", "false_alarm_rate"), kind="stable")
@@ -33,6 +45,7 @@ def leaderboard(results: pd.DataFrame, folds: pd.DataFrame | None, measure: str,
     return label_rows(themed(figure, max(240, 80 + 36 * len(results)), title), labels)
 
 
+@drawn_once
 def precisions(results: pd.DataFrame) -> go.Figure:
     """Learners often land on one spot, so they are told apart by shape and a legend."""
     figure = go.Figure()
@@ -50,6 +63,7 @@ def precisions(results: pd.DataFrame) -> go.Figure:
     return figure.update_layout(showlegend=True).update_xaxes(tickformat=".1~%").update_yaxes(tickformat=".1~%")
 
 
+@drawn_once
 def roc_overlay(curves: pd.DataFrame) -> go.Figure:
     figure = go.Figure(go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=GUIDE, hoverinfo="skip", showlegend=False))
     for place, (name, own) in enumerate(curves.groupby("data", sort=False)):
@@ -59,6 +73,7 @@ def roc_overlay(curves: pd.DataFrame) -> go.Figure:
     return figure.update_xaxes(**_SHARES).update_yaxes(**_SHARES)
 
 
+@drawn_once
 def sweep(results: pd.DataFrame, measure: str, title: str) -> go.Figure:
     """Of one learner. Every selector's line ends at all the predictors."""
     figure, everything = go.Figure(), results["selector"] == "All"

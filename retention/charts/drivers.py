@@ -4,11 +4,23 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from retention.charts.theme import BLUE, GREY, GUIDE, ORANGE, label_rows, plain, themed, whiskers, with_legend
+from retention.charts.theme import (
+    BLUE,
+    GREY,
+    GUIDE,
+    ORANGE,
+    drawn_once,
+    label_rows,
+    plain,
+    themed,
+    whiskers,
+    with_legend,
+)
 
 _PUSH = "SHAP value (below 0 lowers the risk, and above 0 raises it)"
 
 
+@drawn_once
 def bars(labels: list[str], values: pd.Series, title: str, shape: str, spread: tuple | None = None) -> go.Figure:
     errors = spread and whiskers(values, *spread) | {"color": GREY}
     trace = go.Bar(x=values, orientation="h", marker_color=BLUE, error_x=errors, hoverinfo="skip")
@@ -17,6 +29,7 @@ def bars(labels: list[str], values: pd.Series, title: str, shape: str, spread: t
     return label_rows(figure, rows).update_xaxes(tickformat=".0%" if "%" in shape else "")
 
 
+@drawn_once
 def beeswarm(points: dict[str, pd.DataFrame]) -> go.Figure:
     """A dot for each student. A row is thickest where most students are."""
     figure, rng = go.Figure(), np.random.default_rng(0)
@@ -33,6 +46,7 @@ def beeswarm(points: dict[str, pd.DataFrame]) -> go.Figure:
     return label_rows(themed(figure, 80 + 34 * len(points), _PUSH), [plain(label) for label in points])
 
 
+@drawn_once
 def dependence(points: pd.DataFrame, label: str) -> go.Figure:
     dots = {"mode": "markers", "marker": {"color": BLUE, "size": 5, "opacity": 0.6}, "hoverinfo": "skip"}
     if points["value"].notna().any():
@@ -46,6 +60,7 @@ def dependence(points: pd.DataFrame, label: str) -> go.Figure:
     return label_rows(figure, [plain(level) for level in levels])
 
 
+@drawn_once
 def densities(table: pd.DataFrame, label: str) -> go.Figure:
     figure = go.Figure()
     for name, colour, dash in (("left", ORANGE, "solid"), ("stayed", BLUE, "dash")):
@@ -57,6 +72,7 @@ def densities(table: pd.DataFrame, label: str) -> go.Figure:
     return figure.update_yaxes(rangemode="tozero", tickformat=".1~%")
 
 
+@drawn_once
 def rates(labels: list[str], table: pd.DataFrame, overall: float, width: int = 56) -> go.Figure:
     """Each rate of leaving with its interval, against the overall rate."""
     above = table["rate"] > overall
@@ -76,6 +92,7 @@ def rates(labels: list[str], table: pd.DataFrame, overall: float, width: int = 5
     return label_rows(figure, rows).update_xaxes(tickformat=".0%", rangemode="tozero")
 
 
+@drawn_once
 def tree(nodes: pd.DataFrame) -> go.Figure:
     """From left to right. A box sits midway between its children."""
     children, height, leaves = nodes.groupby("parent")["node"].agg(list), {}, 0

@@ -3,19 +3,22 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from retention.charts.theme import BLUE, GUIDE, label_rows, plain, themed, whiskers
+from retention.charts.theme import BLUE, GUIDE, drawn_once, label_rows, plain, themed, whiskers
 
 
+@drawn_once
 def roc(curves: pd.DataFrame) -> go.Figure:
     line = go.Scatter(x=[0, *curves["false_alarms"]], y=[0, *curves["recall"]], mode="lines")
     return _against_guide(line, ([0, 1], [0, 1]), "Stayers flagged", "Leavers flagged")
 
 
+@drawn_once
 def precision_recall(curves: pd.DataFrame, base_rate: float) -> go.Figure:
     line = go.Scatter(x=curves["recall"], y=curves["precision"], mode="lines")
     return _against_guide(line, ([0, 1], [base_rate] * 2), "Leavers flagged", "Flagged who left")
 
 
+@drawn_once
 def calibration(tenths: pd.DataFrame) -> go.Figure:
     bars = whiskers(tenths["rate"], tenths["low"], tenths["high"])
     points = go.Scatter(x=tenths["risk"], y=tenths["rate"], mode="markers", error_y=bars)
@@ -23,6 +26,7 @@ def calibration(tenths: pd.DataFrame) -> go.Figure:
     return _against_guide(points, ([0, top], [0, top]), "Mean risk", "Share who left")
 
 
+@drawn_once
 def importance(shares: list[tuple[str, float]]) -> go.Figure:
     values = [share for _, share in shares]
     bars = go.Bar(

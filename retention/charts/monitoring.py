@@ -3,9 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from retention.charts.theme import series, themed, with_legend
+from retention.charts.theme import drawn_once, series, themed, with_legend
 
 
+@drawn_once
 def risk_shift(past: np.ndarray, current: np.ndarray) -> go.Figure:
     edges, figure = np.linspace(0, max(past.max(), current.max()), 21), go.Figure()
     for place, (name, risk) in enumerate({"Current students": current, "Past students": past}.items()):

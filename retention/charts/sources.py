@@ -3,9 +3,21 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from retention.charts.theme import BLUE, DASHES, GUIDE, ORANGE, SERIES, label_rows, plain, themed, with_legend
+from retention.charts.theme import (
+    BLUE,
+    DASHES,
+    GUIDE,
+    ORANGE,
+    SERIES,
+    drawn_once,
+    label_rows,
+    plain,
+    themed,
+    with_legend,
+)
 
 
+@drawn_once
 def how_early(aucs: pd.DataFrame) -> go.Figure:
     """Held-out AUC at each checkpoint, for each family of predictors."""
     figure = go.Figure()

@@ -3,10 +3,11 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from retention.charts.theme import BLUE, GREY, GUIDE, ORANGE, label_rows, plain, themed, with_legend
+from retention.charts.theme import BLUE, GREY, GUIDE, ORANGE, drawn_once, label_rows, plain, themed, with_legend
 from retention.wording import count
 
 
+@drawn_once
 def waterfall(predictors: pd.DataFrame, base: float, log_odds: bool, most: int = 9) -> go.Figure:
     """From the base value, by each predictor's SHAP value, to the student's raw score."""
     shown, rest = predictors.iloc[:most], predictors["shap"].iloc[most:]
@@ -36,6 +37,7 @@ def waterfall(predictors: pd.DataFrame, base: float, log_odds: bool, most: int =
     return label_rows(figure, labels).update_xaxes(range=[path.min() - room, path.max() + room], zeroline=False)
 
 
+@drawn_once
 def weekly(weeks: pd.DataFrame) -> go.Figure:
     """The student's events in each week, against their cohort's mean."""
     names = [f"Week {week}" for week in weeks.index]
@@ -50,6 +52,7 @@ def weekly(weeks: pd.DataFrame) -> go.Figure:
     return with_legend(themed(go.Figure([bars, line]), 230)).update_yaxes(rangemode="tozero")
 
 
+@drawn_once
 def over_time(steps: pd.DataFrame) -> go.Figure:
     """A step for each scoring. A diamond marks one that a new model had a part in."""
     x, figure = list(range(len(steps))), go.Figure()

@@ -1,16 +1,22 @@
 """Colours that read in light and dark and to colour-blind eyes. None is ever the only signal."""
 
+import pickle
+from hashlib import blake2b
 from html import escape
 from textwrap import shorten, wrap
 from typing import Any
 
 import plotly.graph_objects as go
 
+from retention.memo import remember
+
 BLUE, ORANGE, GREEN, PINK, GREY = "#2f7fc1", "#d9701e", "#009e73", "#cc79a7", "#8793a0"
 SERIES = (BLUE, ORANGE, GREEN, PINK, "#c9a400", "#56b4e9", GREY)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down")
 GUIDE = {"color": GREY, "dash": "dot", "width": 1.5}
+# Plotly takes far longer to build a figure than its data takes to hash.
+drawn_once = remember(lambda *data: blake2b(pickle.dumps(data)).digest(), 32)
 
 
 def plain(text: str, width: int = 48) -> str:

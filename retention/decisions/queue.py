@@ -83,7 +83,8 @@ def statuses(queue: pd.DataFrame) -> list[str]:
         names = [name for name, marked in zip(STATUSES.values(), marks, strict=True) if marked]
         return ", ".join(names).capitalize() or ("Flagged" if flagged else "Not flagged")
 
-    return [words(marks, flagged) for *marks, flagged in queue[[*STATUSES, "flagged"]].itertuples(index=False)]
+    kinds, kind = np.unique(queue[[*STATUSES, "flagged"]].to_numpy(bool), axis=0, return_inverse=True)
+    return np.array([words(marks, flagged) for *marks, flagged in kinds])[kind.ravel()].tolist()
 
 
 def workload(advisors: pd.Series, flagged: pd.Series, contacted: pd.Series) -> pd.DataFrame:

@@ -110,10 +110,10 @@ class Evidence:
             return self.in_force[1]
         return policy.threshold_among(self.current, self.risk, self.contacted)
 
-    def sweep(self) -> list[Line]:
-        """A line at every tenth of a percent, until no one is flagged."""
+    def sweep(self, step: int = 1) -> list[Line]:
+        """A line at every `step` tenths of a percent, until no one is flagged."""
         highest = max(self.risk.max(), self.current.max(initial=0))
-        return self.lines(np.arange(min(1000, int(highest * 20 + 1) * 50) + 1) / 1000)
+        return self.lines(np.arange(0, min(1000, int(highest * 20 + 1) * 50) + 1, step) / 1000)
 
     def equilibrium(self) -> Line:
         """Where dropout and retention precision meet. Global precision lies between them, so it meets there too."""

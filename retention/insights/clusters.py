@@ -17,7 +17,7 @@ MOST_FOR_WARD = 10_000  # Its memory grows with the square of the students.
 _SAMPLE = 3000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clusters:
     labels: pd.Series  # For each student, from 1 for the largest cluster.
     summary: pd.DataFrame  # size, known, dropout_rate, low, high and description, for each cluster.

@@ -23,27 +23,28 @@ def typical_values(frame: pd.DataFrame) -> Typical:
 
 def in_words(values: pd.Series, schema: Schema) -> pd.Series:
     """A column's values as a user knows them. A gap is said to be one, whatever the model filled it with."""
-    labels = {fold(code): label for code, label in schema.columns[str(values.name)].values.items()}
-
-    def word(value: object) -> str:
-        if isinstance(value, pd.Timestamp):
-            return f"{value:%Y-%m-%d}"
-        text = figure(value) if isinstance(value, float) else str(value)
-        return labels.get(fold(text), text)
-
     codes, distinct = pd.factorize(values)
-    texts = np.array([*map(word, distinct), "missing"], dtype=object)
+    texts = np.array([*(_word(value, str(values.name), schema) for value in distinct), "missing"], dtype=object)
     return pd.Series(texts[codes], index=values.index, name=values.name, dtype="str")
 
 
-def _reasons(rows: pd.DataFrame, name: str, schema: Schema, typical: Typical) -> pd.Series:
-    usual = pd.Series(typical[name], index=rows.index, name=name)
+def _word(value: object, name: str, schema: Schema) -> str:
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d}"
+    text = ("missing" if value != value else figure(value)) if isinstance(value, float) else str(value)
+    labels = schema.columns[name].folded_values
+    return labels.get(fold(text), text) if labels else text
+
+
+def _reasons(rows: pd.DataFrame, name: str, schema: Schema, typical: Typical) -> np.ndarray:
+    own, common = in_words(rows[name], schema).to_numpy(object), np.array(_word(typical[name], name, schema), object)
     if schema.columns[name].kind == "date":  # The typical day, counted from the start of this student's cohort.
         known = rows.assign(**{name: rows[name].fillna(pd.Timestamp(0))})
-        days = usual - predictor_values(known, schema, [name])[name]
-        usual = (known[name] + pd.to_timedelta(days.round(), unit="D")).rename(name)
-    own, common = in_words(rows[name], schema), in_words(usual, schema)
-    return f"{schema.label(name)}: " + own + (" (typical: " + common + ")").mask(own == common, " (which is typical)")
+        days = typical[name] - predictor_values(known, schema, [name])[name]
+        common = in_words((known[name] + pd.to_timedelta(days.round(), unit="D")).rename(name), schema).to_numpy(object)
+    return (
+        f"{schema.label(name)}: " + own + np.where(own == common, " (which is typical)", " (typical: " + common + ")")
+    )
 
 
 def by_theme(shap: pd.DataFrame, schema: Schema) -> pd.DataFrame:
@@ -71,13 +72,14 @@ def _speakers(
     speakers = np.empty(themes.shape, dtype=int)
     for place, theme in enumerate(themes):
         members = np.flatnonzero(theme_of == theme)
-        push = values[:, members] * np.sign(themes[[theme]].to_numpy())
+        speakers[:, place] = members[0]
         if len(members) > 1:
+            push = values[:, members] * np.sign(themes[[theme]].to_numpy())
             usual = np.array([typical[name] for name in shap.columns[members]], dtype=object)
             numbers = rows[shap.columns[members]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
             unusual = ~np.isclose(numbers, pd.to_numeric(usual, errors="coerce"), rtol=0.2)
             push = push + 1e3 * (push > 0) * (plain[members] + 2 * unusual)
-        speakers[:, place] = members[push.argmax(axis=1)]
+            speakers[:, place] = members[push.argmax(axis=1)]
     return themes, speakers
 
 
@@ -98,17 +100,18 @@ def top_reasons(
     return pd.DataFrame(texts, index=rows.index, columns=[f"reason_{rank + 1}" for rank in range(most)], dtype="str")
 
 
-def breakdown(row: pd.DataFrame, shap: pd.DataFrame, schema: Schema, typical: Typical) -> pd.DataFrame:
-    """One student's predictors and themes, from the largest SHAP value in either direction to the smallest."""
+def breakdown(row: pd.DataFrame, shap: pd.DataFrame, schema: Schema, typical: Typical, worded: int = 9) -> pd.DataFrame:
+    """One student's predictors and themes, from the largest SHAP value in either direction to the smallest.
+
+    Only the first few, and the first three in each direction, are put into words.
+    """
     themes, speakers = _speakers(row, shap, schema, typical)
-    names = shap.columns[speakers[0]]
-    table = {
-        "predictor": names,
-        "step": [
-            schema.columns[name].theme or f"{schema.label(name)}: {in_words(row[name], schema).iloc[0]}"
-            for name in names
-        ],
-        "reason": [_reasons(row, name, schema, typical).iloc[0] for name in names],
-        "shap": themes.iloc[0].to_numpy(),
-    }
-    return pd.DataFrame(table).sort_values("shap", key=abs, ascending=False, kind="stable")
+    table = pd.DataFrame({"predictor": shap.columns[speakers[0]], "shap": themes.to_numpy()[0]})
+    table = table.sort_values("shap", key=abs, ascending=False, kind="stable")
+    wanted = (np.arange(len(table)) < worded) | (table.groupby(np.sign(table["shap"])).cumcount() < 3)
+    names = table["predictor"][wanted]
+    steps = [
+        schema.columns[name].theme or f"{schema.label(name)}: {in_words(row[name], schema).iloc[0]}" for name in names
+    ]
+    reasons = [_reasons(row, name, schema, typical)[0] for name in names]
+    return table.join(pd.DataFrame({"step": steps, "reason": reasons}, names.index))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table
+from sqlalchemy import Connection, Row, Table, select
 
 from retention.store.engines import engine
 from retention.store.records import metadata
@@ -45,6 +45,13 @@ def find(table: Table, connection: Connection | None = None, limit: int | None =
 
 def latest(table: Table, connection: Connection | None = None, **where: Any) -> Record | None:
     return next(iter(find(table, connection, limit=1, **where)), None)
+
+
+def latest_id(table: Table, **where: Any) -> Row[Any, Any] | None:
+    """With its time, since the number of a deleted row can be used again. It spares reading a large row."""
+    query = select(table.c.id, table.c.created_at).filter_by(**where).order_by(table.c.id.desc()).limit(1)
+    with engine().connect() as connection:
+        return connection.execute(query).first()
 
 
 def get(table: Table, row_id: int) -> Record:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +26,10 @@ def engine() -> Engine:
     return _engine(folder(), os.environ.get("RETENTION_DATABASE_URL", ""))
 
 
-def sqlite_engine(path: Path) -> Engine:
+def sqlite_engine(path: Path, pooled: bool = False) -> Engine:
     url = URL.create("sqlite", database=str(private_file(path)))
-    made = create_engine(url, poolclass=NullPool, connect_args={"timeout": 60, "isolation_level": None}, **_JSON)
+    pool: dict[str, Any] = {"max_overflow": -1} if pooled else {"poolclass": NullPool}
+    made = create_engine(url, connect_args={"timeout": 60, "isolation_level": None}, **pool, **_JSON)
 
     @event.listens_for(made, "connect")
     def configure(connection: Any, _: Any) -> None:
@@ -42,10 +43,10 @@ def sqlite_engine(path: Path) -> Engine:
     return _migrated(made)
 
 
-@cache
+@lru_cache(maxsize=4)
 def _engine(home: Path, address: str) -> Engine:
     if not address:
-        return sqlite_engine(home / "retention.db")
+        return sqlite_engine(home / "retention.db", pooled=True)
     if not address.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
         raise InputError("RETENTION_DATABASE_URL must begin postgresql://. Without it, the records are kept in SQLite.")
     url = make_url(address).set(drivername="postgresql+psycopg")

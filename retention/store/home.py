@@ -13,7 +13,8 @@ def folder(name: str = "") -> Path:
         Path(os.environ.get("RETENTION_HOME") or user_data_path("retention", appauthor=False)).expanduser().absolute()
     )
     for path in (home, home / name):
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.is_dir():
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home / name
 
 

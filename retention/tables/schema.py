@@ -35,6 +35,10 @@ class Column:
     headline: bool = False  # It is plain enough to speak for its theme.
     derived: bool = False  # It is made from a log or a survey.
 
+    @cached_property
+    def folded_values(self) -> dict[str, str]:
+        return {fold(code): label for code, label in self.values.items()}
+
 
 @dataclass(frozen=True)
 class Schema:

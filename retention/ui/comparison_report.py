@@ -48,7 +48,7 @@ def _learner(finding: Finding, key: str, label: Label) -> None:
         shares = finding.tables["agreement"].pivot_table("share", "flagged_by", "also_by", dropna=False, sort=False)
         first, second = st.columns(2, vertical_alignment="center")
         with first:
-            st.subheader("Do they flag the same students?", anchor=False)
+            st.header("Do they flag the same students?", anchor=False)
             say(finding.facts["agreement"])
         with second:
             chart(heat_map(shares, ".0%", "Also flagged by", "Flagged by"), f"{key} agreement")

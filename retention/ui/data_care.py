@@ -35,7 +35,7 @@ def one_student() -> None:
             "student.json",
             None,
         )
-    st.subheader("Erase", anchor=False)
+    st.header("Erase", anchor=False)
     say(
         "This removes their rows, events, scores and notes from every import, and refits the models that learned from "
         "them. It cannot be undone. Backups and downloads are not touched, and a later upload that has them "
@@ -53,7 +53,7 @@ def backups() -> None:
     actor = session.actor()
     say("A backup holds every project, note and person. It is not encrypted, so keep it as safe as the data.", "lead")
     download("Download a backup", partial(_archive, actor), "retention-backup.zip", None)
-    st.subheader("Restore", anchor=False)
+    st.header("Restore", anchor=False)
     if file := st.file_uploader("A backup", type="zip"):
         sure = st.checkbox("Replace every project, note and person here with those in the backup")
         if st.button("Restore", disabled=not sure):

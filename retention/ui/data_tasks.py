@@ -163,7 +163,7 @@ def _review(choices: Choices, stage: Callable[[Choices], Dataset], key: str) -> 
         whole = choices | {"columns": columns}
         return session.remembered(f"{key} {json.dumps(whole)}", partial(stage, whole))
 
-    st.subheader("What would be imported", anchor=False)
+    st.header("What would be imported", anchor=False)
     columns = deepcopy(choices["columns"])
     unanswered = staged_by({name: column | {"keep": False, "gone": ()} for name, column in columns.items()}).selection
     report = st.container()

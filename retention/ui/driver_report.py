@@ -25,12 +25,12 @@ def _shap(finding: Finding, key: str, label: Label) -> None:
         (second, "By group", groups, groups["group"]),
     ):
         with slot:
-            st.subheader(title, anchor=False)
+            st.header(title, anchor=False)
             chart(
                 charts.bars(list(names), table["share"], _SHARE, ".0%", (table["low"], table["high"])), f"{key} {title}"
             )
     points = dict(list(finding.tables["points"].groupby("predictor", sort=False)))
-    st.subheader("Student by student", anchor=False)
+    st.header("Student by student", anchor=False)
     st.caption("Each dot is one of up to 500 past students. Grey is a category or a gap. Hover for the value.")
     chart(
         charts.beeswarm({f"{place}. {label(name)}": points[name] for place, name in enumerate(top["predictor"], 1)}),

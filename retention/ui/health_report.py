@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from retention.errors import InputError
-from retention.tables.health import Health, describe_cohorts, describe_columns
+from retention.tables.health import Health
 from retention.tables.predictors import check_enough
 from retention.ui.display import notice, points, say
 from retention.wording import count, listed, quoted
@@ -40,13 +40,13 @@ def show_health(dataset: Dataset, *, imported: bool = True) -> None:
         say(f"Cohorts, earliest first: {listed(dataset.roll.cohorts, 30)}.")
         with st.expander("Students by cohort", expanded=imported):
             st.dataframe(
-                describe_cohorts(dataset.roll).rename(columns=str.capitalize).rename_axis(index="Cohort", columns=None)
+                dataset.cohort_summaries.rename(columns=str.capitalize).rename_axis(index="Cohort", columns=None)
             )
     with st.expander(
         f"{count(len(selection.predictors), 'predictor')}, and {count(len(selection.set_aside), 'other column')}",
         expanded=imported,
     ):
-        described = describe_columns(dataset.roll).drop(schema.outcome)
+        described = dataset.column_summaries.drop(schema.outcome)
         uses = [selection.set_aside.get(name, "Predictor") for name in described.index]
         config = {
             "gaps": st.column_config.NumberColumn("Gaps", format="percent", width="small"),

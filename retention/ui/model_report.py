@@ -4,8 +4,7 @@ import streamlit as st
 
 from retention.charts import model as charts
 from retention.charts.sources import how_early as how_early_chart
-from retention.models.figures import curves, reliability
-from retention.ui.display import chart, notice, points, say
+from retention.ui.display import chart, figure_card, notice, points, say
 from retention.workflows.versions import Version, how_early
 
 
@@ -16,32 +15,23 @@ def show_model(version: Version, companions: list[Version]) -> None:
     else:
         notice(figures.verdict, "error")
     say(figures.method, "aside")
-    first, second, third = (slot.container(border=True, height="stretch") for slot in st.columns(3))
-    with first:
-        st.metric("Held-out AUC", f"{figures.auc:.3f}")
-        st.caption(
-            f"95% interval {figures.auc_low:.3f} to {figures.auc_high:.3f}. Guessing gives 0.5, and a perfect "
-            "ranking 1."
-        )
-    with second:
-        st.metric("Best single column", f"{figures.best_column_auc:.3f}")
-        say(f"The AUC of {schema.label(figures.best_column)} alone, tested the same way.", "aside")
-    with third:
-        st.metric("Mean risk", f"{figures.mean_risk:.1%}")
-        st.caption(
-            f"Against {figures.rate:.1%} who really left. The closer, the more the risks can be taken as they stand."
-        )
+    first, second, third = st.columns(3)
+    interval = f"95% interval {figures.auc_low:.3f} to {figures.auc_high:.3f}."
+    figure_card(first, "Held-out AUC", f"{figures.auc:.3f}", f"{interval} Guessing gives 0.5, and a perfect ranking 1.")
+    alone = f"The AUC of {schema.label(figures.best_column)} alone, tested the same way."
+    figure_card(second, "Best single column", f"{figures.best_column_auc:.3f}", alone)
+    against = f"Against {figures.rate:.1%} who really left. The closer, the more the risks can be taken as they stand."
+    figure_card(third, "Mean risk", f"{figures.mean_risk:.1%}", against)
 
     if len(companions) > 1:
-        st.subheader("How early can we know?", anchor=False)
+        st.header("How early can we know?", anchor=False)
         chart(how_early_chart(how_early(companions)), "how early")
         st.caption(
             "Institutional predictors come from the students' table, and engagement ones from logs and surveys. "
             "Differences smaller than the interval above may be noise."
         )
 
-    left, risk = version.tested
-    points_on_curves = curves(left, risk)
+    points_on_curves, tenths = version.charted
     panels = (
         ("ROC", "The further above the dotted line of chance, the better.", charts.roc(points_on_curves)),
         (
@@ -52,16 +42,16 @@ def show_model(version: Version, companions: list[Version]) -> None:
         (
             "Calibration",
             "On the dotted line, a risk of 30% means that 30 in 100 leave.",
-            charts.calibration(reliability(left, risk)),
+            charts.calibration(tenths),
         ),
     )
     for slot, (title, meaning, figure) in zip(st.columns(3), panels, strict=True):
         with slot:
-            st.subheader(title, anchor=False)
+            st.header(title, anchor=False)
             chart(figure, title)
             st.caption(meaning)
 
-    st.subheader("The most important predictors", anchor=False)
+    st.header("The most important predictors", anchor=False)
     st.caption("How far each moves students' scores, up or down. These go with leaving; they need not cause it.")
     chart(
         charts.importance([(schema.label(name), share) for name, share in version.influence.items()][:12]), "importance"

@@ -28,7 +28,7 @@ _PAGES = {
 
 def show_page() -> None:
     # A Material icon here would be fetched from Google.
-    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "styles.css")
     actor = st.session_state["actor"] = identify()

@@ -24,7 +24,7 @@ _SPECIAL = {
 def schema_form(table: Table, guess: Schema, key: str) -> Choices:
     names = list(guess.columns)
     choices: Choices = {}
-    st.subheader("Who, when and what happened", anchor=False)
+    st.header("Who, when and what happened", anchor=False)
     about_id = "What tells rows apart. It may be several columns. Without one, students are known by row number."
     choices["id"] = st.multiselect("ID", names, guess.id, key=f"{key} id", placeholder="None", help=about_id)
     for slot, (role, (label, about)) in zip(st.columns(4), _SPECIAL.items(), strict=True):

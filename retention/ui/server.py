@@ -51,7 +51,9 @@ def sign_in_settings() -> dict[str, Any]:
 def serve(host: str, port: int) -> None:
     from streamlit.web.cli import main
 
-    if not sign_in_settings() and host not in LOOPBACK:
+    if sign_in_file().exists():
+        sign_in_settings()  # A fault in them is then one sentence, and not a traceback.
+    if host not in LOOPBACK and not sign_in_settings():
         raise InputError(f'{_NO_SIGN_IN} To serve "{host}", set up sign-in as in docs/deployment.md.')
     main(["run", str(DASHBOARD / "app.py"), f"--server.address={host}", f"--server.port={port}"])
 

@@ -30,10 +30,15 @@ def dataset() -> Dataset:
 
 
 def scores() -> Scores:
-    """If there are none, says what to do next and ends the page."""
+    warn_if_overruled(found := ready(project_scores))
+    return found
+
+
+def ready(scored: Callable[[Actor, str], T]) -> T:
+    """If there are no scores, says what to do next and ends the page."""
     try:
         with st.spinner("Scoring students"):
-            found = project_scores(actor(), project())
+            return scored(actor(), project())
     except ScoringStoppedError as stopped:
         notice(
             "Scoring has stopped, because the current students' data differs from what the model learned on.", "error"
@@ -51,9 +56,11 @@ def scores() -> Scores:
             else str(error)
         )
         _send_to("train", "Go to Train")
+
+
+def warn_if_overruled(found: Scores) -> None:
     if overruled := [change.text for change in found.changes if change.stops]:
         notice("These students were scored in spite of changes in their data. " + " ".join(overruled), "warning")
-    return found
 
 
 def link(page: str, label: str) -> None:

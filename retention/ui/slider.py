@@ -8,6 +8,7 @@ import streamlit as st
 from retention.charts.theme import BLUE, GREEN, ORANGE, PINK
 from retention.decisions.policy import Policy
 from retention.decisions.threshold import MEASURES, Evidence, Line
+from retention.memo import remember
 from retention.resources import ASSETS
 from retention.wording import percent
 
@@ -19,15 +20,7 @@ def threshold_explorer(
     evidence: Evidence, name: str, policy: Policy, release_id: str | None, on_release: Callable[[Policy, str], None]
 ) -> None:
     """`name` changes whenever the evidence does. `release_id` names the release that set the policy, if one did."""
-    equilibrium, chosen = evidence.equilibrium(), evidence.line(policy)
-
-    def packed(line: Line) -> dict[str, Any]:
-        values = [getattr(line, key) for key in MEASURES]
-        return {
-            "threshold": line.threshold,
-            "values": values,
-            "texts": list(_texts(line, len(evidence.current)).values()),
-        }
+    (lines, equilibrium), chosen = _sweep(evidence, name), evidence.line(policy)
 
     def released() -> None:
         release = st.session_state["explorer"]["release"]
@@ -37,8 +30,8 @@ def threshold_explorer(
         "evidence": name,
         "echo": release_id,
         "fields": list(_texts(chosen, 0)),
-        "lines": [packed(line) for line in evidence.sweep()],
-        "chosen": packed(chosen),
+        "lines": lines,
+        "chosen": _packed(chosen, len(evidence.current)),
         "measures": [
             {"key": key, "name": title, "meaning": meaning, "colour": colour, "dash": dash}
             for (key, (title, meaning)), (colour, dash) in zip(MEASURES.items(), _STYLES, strict=True)
@@ -54,6 +47,16 @@ def threshold_explorer(
         "threshold_explorer", html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"]
     )
     explorer(key="explorer", data=data, on_release_change=released)
+
+
+@remember(lambda evidence, name: name)
+def _sweep(evidence: Evidence, name: str) -> tuple[list[dict[str, Any]], Line]:
+    return [_packed(line, len(evidence.current)) for line in evidence.sweep()], evidence.equilibrium()
+
+
+def _packed(line: Line, current: int) -> dict[str, Any]:
+    values = [getattr(line, key) for key in MEASURES]
+    return {"threshold": line.threshold, "values": values, "texts": list(_texts(line, current).values())}
 
 
 def _texts(line: Line, current: int) -> dict[str, str]:

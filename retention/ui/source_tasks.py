@@ -90,7 +90,7 @@ def _show_source(dataset: Dataset, source: Attached) -> None:
 
 
 def _add_source(dataset: Dataset) -> None:
-    st.subheader("Add a source", anchor=False)
+    st.header("Add a source", anchor=False)
     is_survey = (
         st.radio("It is", ["A log of activity, messages or friendships", "A survey"], horizontal=True) == "A survey"
     )

@@ -4,14 +4,16 @@ import pandas as pd
 import streamlit as st
 
 from retention.decisions.queue import POOL, STATUSES, statuses
+from retention.memo import remember
 from retention.models.reasons import in_words
 from retention.tables.students import identities, row_hashes
 from retention.ui import session
 from retention.ui.display import notice
 from retention.workflows.access import ANALYSING, may
-from retention.workflows.advising import student_list
+from retention.workflows.advising import stored_list
 from retention.workflows.casework import Caseload
 from retention.workflows.drivers import students_matching
+from retention.workflows.scoring import Scores
 
 _MOST_SHOWN = 1000
 _MINE = "My students"
@@ -54,7 +56,7 @@ def filter_students(caseload: Caseload) -> pd.Index:
 def choose_student(caseload: Caseload, students: pd.Index) -> int | None:
     """Shows the list, and gives the student who is open. They stay open even if the list moves on without them."""
     scores, state, slot = caseload.scores, st.session_state, f"open student {session.project()}"
-    keys = pd.Series(row_hashes(scores.rows, scores.schema.key or list(scores.rows)), scores.rows.index)
+    keys = _keys(scores)
     shown = students[:_MOST_SHOWN]
     if len(shown):
         _table(caseload, shown, keys[shown].tolist(), slot)
@@ -67,6 +69,11 @@ def choose_student(caseload: Caseload, students: pd.Index) -> int | None:
     if slot in state and not len(found):
         notice("The student who was open is no longer on your list. Choose another.", "warning")
     return found[0] if len(found) else None
+
+
+@remember(lambda scores: (scores.stored_as, scores.rows.index.to_numpy().tobytes()), 100)
+def _keys(scores: Scores) -> pd.Series:
+    return pd.Series(row_hashes(scores.rows, scores.schema.key or list(scores.rows)), scores.rows.index)
 
 
 def _close() -> None:
@@ -83,11 +90,11 @@ def _of_advisor(caseload: Caseload, slot: st.delta_generator.DeltaGenerator) -> 
 def _table(caseload: Caseload, shown: pd.Index, keys: list[int], slot: str) -> None:
     widget, table, queue = (
         f"students {hash(tuple(keys))}",
-        student_list(caseload.scores, shown),
+        stored_list(caseload.scores, shown),
         caseload.queue.loc[shown],
     )
 
-    def remember() -> None:
+    def choose() -> None:
         for place, _ in st.session_state[widget].selection.cells:
             st.session_state[slot] = keys[place]
 
@@ -115,6 +122,6 @@ def _table(caseload: Caseload, shown: pd.Index, keys: list[int], slot: str) -> N
         height=38 + 35 * min(len(display), 7),
         placeholder="",
         key=widget,
-        on_select=remember,
+        on_select=choose,
         selection_mode="single-cell",
     )

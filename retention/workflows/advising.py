@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from retention.memo import remember
 from retention.models.model import BASE, FOLD, RISK, SCORE
 from retention.models.reasons import breakdown, top_reasons
 from retention.signals.features import weekly_name
@@ -33,17 +34,27 @@ def student_list(scores: Scores, students: pd.Index | None = None) -> pd.DataFra
     return pd.concat([identities(rows, scores.schema), results, reasons], axis=1)
 
 
+@remember(lambda scores, students: (scores.stored_as, students.to_numpy().tobytes()), 100)
+def stored_list(scores: Scores, students: pd.Index) -> pd.DataFrame:
+    """The IDs and reasons of a project's own scores, which do not change with the line."""
+    return student_list(scores, students).set_axis(range(len(scores.schema.id or [0]) + 5), axis=1)
+
+
 def with_reasons(actor: Actor, project: str, scores: Scores, students: pd.Index | None = None) -> Scores:
     """Works out any reasons that a slow learner left for later: the flagged students', or those of the ones given."""
-    wanted = scores.assessed[scores.flagged] if students is None else scores.assessed.loc[students]
-    wanted = wanted[wanted[BASE].isna()]
+    base = scores.assessed[BASE]
+    base = base[scores.flagged] if students is None else base[students]
+    wanted = base.index[base.isna()]
     if wanted.empty:
         return scores
     version, model = load_model(actor, project, scores.version)
-    frame = predictor_values(scores.rows.loc[wanted.index], scores.schema, version.predictors)
-    return replace(scores, assessed=scores.assessed.fillna(model.explain(frame, wanted[FOLD].to_numpy())))
+    frame = predictor_values(scores.rows.loc[wanted], scores.schema, version.predictors)
+    return replace(
+        scores, assessed=scores.assessed.fillna(model.explain(frame, scores.assessed.loc[wanted, FOLD].to_numpy()))
+    )
 
 
+@remember(lambda actor, project, scores, student: (scores.stored_as, scores.threshold, student), 200)
 def explain_student(actor: Actor, project: str, scores: Scores, student: int) -> Explanation:
     assessed = with_reasons(actor, project, scores, pd.Index([student])).assessed.loc[student]
     version = scores.version

@@ -9,6 +9,7 @@ import pandas as pd
 
 from retention.decisions import queue
 from retention.errors import InputError
+from retention.memo import remember
 from retention.store import database, records
 from retention.tables.schema import Schema
 from retention.tables.text import fold
@@ -46,7 +47,16 @@ class Case:
 
 
 def open_caseload(actor: Actor, project: str) -> Caseload:
-    return _caseload(actor, _scores(actor, project))
+    scores = _scores(actor, project)
+    owner, member = scores.version.record.project_id, membership(actor)
+    # All that a caseload follows from, beside the scores themselves.
+    state = (
+        actor.trusted,
+        member,
+        date.today(),
+        *(database.latest_id(table, project_id=owner) for table in (records.notes, records.runs, records.imports)),
+    )
+    return _caseload(actor, scores, state)
 
 
 def open_case(actor: Actor, project: str, caseload: Caseload, student: int) -> Case:
@@ -135,7 +145,8 @@ def _scores(actor: Actor, project: str) -> Scores:
     return scores
 
 
-def _caseload(actor: Actor, scores: Scores) -> Caseload:
+@remember(lambda actor, scores, state: (actor, scores.stored_as, scores.policy, scores.threshold, state), 64)
+def _caseload(actor: Actor, scores: Scores, state: tuple) -> Caseload:
     schema, owner, shown = scores.schema, scores.version.record.project_id, _visible(actor, scores.rows, scores.schema)
     weekly = partial(weekly_activity, scores)
     if not shown.all():

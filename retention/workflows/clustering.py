@@ -7,6 +7,7 @@ import pandas as pd
 
 from retention.errors import InputError
 from retention.insights.clusters import Clusters, compare_k, default_predictors, find_clusters
+from retention.memo import remember
 from retention.tables.guessing import find_column
 from retention.tables.outcomes import LEFT, STAYED
 from retention.tables.predictors import predictor_values
@@ -15,6 +16,7 @@ from retention.tables.students import identities
 from retention.workflows.datasets import Dataset
 
 
+@lru_cache(maxsize=4)
 def usual_predictors(dataset: Dataset) -> list[str]:
     return default_predictors(_frame(dataset, dataset.selection.predictors))
 
@@ -33,6 +35,7 @@ def quality_by_k(dataset: Dataset, predictors: tuple[str, ...], method: str) -> 
     return compare_k(_frame(dataset, predictors), dataset.schema, method)
 
 
+@remember(lambda dataset, clusters: (dataset, clusters), 2)
 def members(dataset: Dataset, clusters: Clusters) -> pd.DataFrame:
     index = clusters.labels.index
     known = pd.DataFrame({"cluster": clusters.labels, "outcome": dataset.roll.standing[index].astype("str")})

@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from retention.errors import InputError
+from retention.memo import remember
 from retention.signals.checkpoints import checkpoint_days
 from retention.signals.recipes import from_document
 from retention.signals.sources import Attached, days_covered, source_features
 from retention.store import database, files, records, upkeep
 from retention.store.database import Connection, Record
-from retention.tables.health import Health, check_health
+from retention.tables.health import Health, check_health, describe_cohorts, describe_columns
 from retention.tables.outcomes import LEFT, STAYED
 from retention.tables.predictors import Selection, checkpoint_reached, select_predictors
 from retention.tables.schema import Column, Schema
@@ -65,6 +66,14 @@ class Dataset:
     @cached_property
     def health(self) -> Health:
         return check_health(self.roll, self.report, self.selection)
+
+    @cached_property
+    def column_summaries(self) -> pd.DataFrame:
+        return describe_columns(self.roll)
+
+    @cached_property
+    def cohort_summaries(self) -> pd.DataFrame:
+        return describe_cohorts(self.roll)
 
     @cached_property
     def reached(self) -> str:
@@ -143,6 +152,7 @@ def load_dataset(import_id: int) -> Dataset:
     return _load(import_id, (record.students_file, *record.uploads, *(source["file"] for source in record.sources)))
 
 
+@remember(lambda record: record.students_file, 64)
 def load_schema(record: Record) -> Schema:
     return Schema.from_choices(database.get(records.schemas, record.schema_id).document)
 

@@ -1,6 +1,6 @@
 """What earlier scoring runs said of students."""
 
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,6 @@ from retention.models.model import RISK
 from retention.store import database, files, records
 from retention.store.database import Record
 from retention.tables.schema import Schema
-from retention.tables.students import row_hashes
 from retention.tables.text import match_names
 from retention.workflows.datasets import load_schema
 from retention.workflows.identity import column_now
@@ -32,10 +31,8 @@ def as_scored(run: Record, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         return pd.DataFrame(
             {"risk": [], "flagged": pd.Series(dtype=bool), "then": pd.Series(dtype=int)}, index=rows.index[:0]
         )
-    own = pd.DataFrame(
-        {"key": row_hashes(rows[names].astype("str"), names), "now": rows.index, "own": cohort_keys(rows, schema).array}
-    )
-    pairs = own.merge(scored, on="key")
+    own = pd.DataFrame({"key": _key(rows, names).array, "now": rows.index, "own": cohort_keys(rows, schema).array})
+    pairs = own.merge(scored[scored["key"] == own["key"].iloc[0]] if len(own) == 1 else scored, on="key")
     pairs = pairs[(pairs["own"] == pairs["cohort"]) | (pairs["own"] == "") | (pairs["cohort"] == "")]
     # A run that had no cohorts was of each person's latest one.
     pairs = pairs.sort_values("now").drop_duplicates("then", keep="last").drop_duplicates("now").set_index("now")
@@ -86,6 +83,11 @@ def _cause(before: tuple[Record, Record, int], after: tuple[Record, Record, int]
     return "a new model" if same else "new data and a new model"
 
 
+def _key(rows: pd.DataFrame, names: list[str]) -> pd.Series:
+    first, *others = (rows[name].astype("str").fillna("") for name in names)
+    return reduce(lambda key, part: key + "\t" + part, others, first)
+
+
 @lru_cache(maxsize=200)
 def _scored(import_id: int, scores_file: str) -> tuple[pd.DataFrame, tuple[str, ...], str]:
     record = database.get(records.imports, import_id)
@@ -93,5 +95,5 @@ def _scored(import_id: int, scores_file: str) -> tuple[pd.DataFrame, tuple[str, 
     if not has_real_id(schema):
         return pd.DataFrame({"risk": risk}), (), ""
     rows, ids = files.load_columns(record.students_file, schema.key).loc[risk.index], list(schema.id)
-    columns = {"key": row_hashes(rows[ids].astype("str"), ids), "cohort": cohort_keys(rows, schema).array}
+    columns = {"key": _key(rows, ids).array, "cohort": cohort_keys(rows, schema).array}
     return pd.DataFrame(columns | {"risk": risk.to_numpy(), "then": risk.index}), schema.id, schema.person

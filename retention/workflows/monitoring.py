@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
 from retention.decisions.drift import drift
 from retention.decisions.threshold import Evidence, Line
+from retention.memo import remember
 from retention.models.figures import auc_interval
 from retention.models.model import RISK
 from retention.store import database, files, records
@@ -43,15 +45,15 @@ class Review:
     threshold: float
     dropped_off: int  # Leavers of the same cohorts who had been scored, but were off the roster by then.
 
-    @property
+    @cached_property
     def line(self) -> Line:
         return Evidence(self.left, self.risk, np.zeros(0)).lines(np.array([self.threshold]))[0]
 
-    @property
+    @cached_property
     def auc(self) -> tuple[float, float, float] | None:
         return auc_interval(self.left, self.risk) if min(self.left.sum(), (~self.left).sum()) >= _FEWEST else None
 
-    @property
+    @cached_property
     def sentence(self) -> str:
         line, known = self.line, len(self.left)
         if not known:
@@ -87,6 +89,13 @@ class Review:
 def reviews(actor: Actor, project: str) -> list[Review]:
     """Every list that was in force, newest first."""
     dataset, owner = open_dataset(actor, project), open_project(actor, project).id
+    latest = [database.latest_id(table, project_id=owner) for table in (records.runs, records.notes)]
+    return _reviews(owner, dataset, *latest)
+
+
+@lru_cache(maxsize=4)
+def _reviews(owner: int, dataset: Dataset, *latest: object) -> list[Review]:
+    """They stand until there is another import, run or note."""
     rows, found = dataset.roll.rows, []
     contacted, cohorts = progress_on(owner, rows, dataset.schema)["contacted"], cohort_keys(rows, dataset.schema)
     leavers = rows.index[:0]
@@ -102,6 +111,7 @@ def reviews(actor: Actor, project: str) -> list[Review]:
     return found[::-1]
 
 
+@remember(lambda scores: scores.stored_as)
 def drift_of(scores: Scores) -> tuple[pd.DataFrame, pd.Series]:
     """Of each predictor, the most important first, and of the risks."""
     version, names = scores.version, list(scores.version.importance)

@@ -49,6 +49,11 @@ class Scores:
     run: Record | None = None
 
     @property
+    def stored_as(self) -> tuple[str, str]:
+        """The files that these students' scores, and the model's own, were read from."""
+        return self.run.scores_file if self.run else "", self.version.record.held_out_file
+
+    @property
     def risk(self) -> pd.Series:
         return self.assessed[RISK]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -34,12 +35,14 @@ class Study:
 
 def latest_study(actor: Actor, project: str, topic: str, model_id: int | None = None) -> Study | None:
     owner = open_project(actor, project).id
-    record = database.latest(records.studies, project_id=owner, topic=topic, model_id=model_id)
-    if record is None:
-        return None
-    return Study(
-        [Finding.from_dict(each) for each in record.findings], record.request, record.import_id, record.created_at
-    )
+    found = database.latest_id(records.studies, project_id=owner, topic=topic, model_id=model_id)
+    return _load(*found) if found else None
+
+
+@lru_cache(maxsize=32)
+def _load(study_id: int, created_at: datetime) -> Study:
+    record = database.get(records.studies, study_id)
+    return Study([*map(Finding.from_dict, record.findings)], record.request, record.import_id, created_at)
 
 
 def store_study(connection: Connection, actor: Actor, findings: Sequence[Finding], **about: Any) -> None:

@@ -7,6 +7,7 @@ from retention.decisions.fairness import fairness, groups_of
 from retention.decisions.policy import Policy
 from retention.decisions.queue import advisors_of, workload
 from retention.decisions.threshold import Evidence
+from retention.memo import remember
 from retention.models.validation import TEST_RISK
 from retention.store import database, records
 from retention.tables.text import tidy
@@ -15,6 +16,7 @@ from retention.workflows.datasets import open_dataset
 from retention.workflows.notes import progress_on
 from retention.workflows.projects import open_project
 from retention.workflows.scoring import Scores, project_scores, published
+from retention.workflows.versions import Version
 
 REVIEW = "The model has changed since this line on risk was published, so it may flag other numbers. Review it."
 
@@ -37,13 +39,17 @@ def fairness_at(
 ) -> dict[str, pd.DataFrame]:
     """For each protected column, on the very students and line of the confusion matrix."""
     version, now = scores.version, open_dataset(actor, project).schema
-    tested = version.dataset.roll.past[version.held_out[TEST_RISK].notna()]
-    flagged = evidence.risk >= evidence.held_out_threshold(policy)
-    return {
-        name: fairness(groups_of(tested[name], version.schema), evidence.left, evidence.risk, flagged)
-        for name, column in version.schema.columns.items()
-        if now.is_protected(name) and column.kind != "text"
-    }
+    names = [
+        name for name, column in version.schema.columns.items() if now.is_protected(name) and column.kind != "text"
+    ]
+    return {name: _fairness(version, name, evidence.held_out_threshold(policy)) for name in names}
+
+
+@remember(lambda version, name, threshold: (version.record.held_out_file, name, threshold), 32)
+def _fairness(version: Version, name: str, threshold: float) -> pd.DataFrame:
+    left, risk = version.tested
+    tested = version.dataset.roll.past[name][version.held_out[TEST_RISK].notna()]
+    return fairness(groups_of(tested, version.schema), left, risk, risk >= threshold)
 
 
 def needs_review(actor: Actor, project: str, scores: Scores) -> bool:

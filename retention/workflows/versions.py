@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from retention.errors import InputError
+from retention.memo import remember
 from retention.models.calibration import Calibration
-from retention.models.figures import Figures
+from retention.models.figures import Figures, curves, reliability
 from retention.models.reasons import Typical
 from retention.models.recipe import Recipe
 from retention.models.validation import LEFT, TEST_RISK
@@ -56,7 +57,7 @@ class Version:
             record,
         )
 
-    @property
+    @cached_property
     def predictors(self) -> list[str]:
         return [name for name in self.schema.columns if name in self.importance]
 
@@ -74,10 +75,17 @@ class Version:
         return files.load_frame(self.record.held_out_file)
 
     @property
+    @remember(lambda version: version.record.held_out_file)
     def tested(self) -> tuple[np.ndarray, np.ndarray]:
         """The outcomes and risks behind its headline figures."""
         tested = self.held_out[[LEFT, TEST_RISK]].dropna()
         return tested[LEFT].to_numpy(), tested[TEST_RISK].to_numpy()
+
+    @property
+    @remember(lambda version: version.record.held_out_file)
+    def charted(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The points of its curves, and its calibration by tenths."""
+        return curves(*self.tested), reliability(*self.tested)
 
     @property
     def sees_behaviour(self) -> bool:

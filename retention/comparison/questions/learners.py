@@ -48,7 +48,7 @@ def plan_lines(subject: Subject, request: Request) -> plans.Plan:
     def conclude(scores: Scores) -> Finding:
         (tested,) = plans.ranked([trial], scores, request)
         evidence = Evidence(tested.once["left"].to_numpy(), tested.once["risk"].to_numpy(), np.zeros(0))
-        lines, meeting = pd.DataFrame(line.as_dict() for line in evidence.sweep()[::10]), evidence.equilibrium()
+        lines, meeting = pd.DataFrame(line.as_dict() for line in evidence.sweep(10)), evidence.equilibrium()
         verdict = (
             f"With {trial.name} (AUC {tested.auc:.3f}), the three precisions meet at a risk of "
             f"{meeting.threshold:.0%}, where each is about {meeting.global_precision:.0%}."
