@@ -76,21 +76,25 @@ def commands(training: list[object], out: Path) -> dict[str, float]:
 
 
 @contextmanager
-def dashboard() -> Iterator[Page]:
+def dashboard() -> Iterator[None]:
     command = [sys.executable, "-m", "retention", "--port", str(_PORT)]
     server = subprocess.Popen(command, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}, stdout=subprocess.PIPE)
     try:
         next(line for line in server.stdout or () if b"URL" in line)
-        with sync_playwright() as playwright:
-            quiet = ["--disable-background-networking", "--disable-component-update"]
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-            page = browser.new_page(viewport={"width": 1280, "height": 1100})
-            page.set_default_timeout(300_000)
-            page.goto(f"http://127.0.0.1:{_PORT}")
-            yield page
+        yield
     finally:
         server.terminate()
         server.wait()
+
+
+def in_browser() -> dict[str, float]:
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page = browser.new_page(viewport={"width": 1280, "height": 1100})
+        page.set_default_timeout(300_000)
+        page.goto(f"http://127.0.0.1:{_PORT}")
+        return pages(page)
 
 
 def timed(page: Page, act: Callable[[], None], done: str) -> float:
@@ -138,9 +142,8 @@ def run() -> None:
     for name in (*sizes, *_REAL):
         os.environ["RETENTION_HOME"] = str(home := root / "home")
         results[name] = commands(_REAL.get(name) or simulated(*sizes[name], root), root / "out")
-        with dashboard() as page:
-            results[name] |= pages(page)
-            page.goto("about:blank")
+        with dashboard():
+            results[name] |= in_browser()
             if name.startswith("50,000"):
                 results[name] |= {
                     f"20 people, {pause} s apart, p95": float(np.quantile(crowd(_PORT, 20, pause), 0.95))

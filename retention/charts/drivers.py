@@ -9,6 +9,7 @@ from retention.charts.theme import (
     GREY,
     GUIDE,
     ORANGE,
+    PINK,
     drawn_once,
     label_rows,
     plain,
@@ -18,6 +19,13 @@ from retention.charts.theme import (
 )
 
 _PUSH = "SHAP value (below 0 lowers the risk, and above 0 raises it)"
+_MOST_DOTS = 200
+_THIRDS = (
+    ("Low value", BLUE, "triangle-down"),
+    ("Middling", PINK, "square"),
+    ("High value", ORANGE, "triangle-up"),
+    ("A category, or a gap", GREY, "circle"),
+)
 
 
 @drawn_once
@@ -32,18 +40,20 @@ def bars(labels: list[str], values: pd.Series, title: str, shape: str, spread: t
 @drawn_once
 def beeswarm(points: dict[str, pd.DataFrame]) -> go.Figure:
     """A dot for each student. A row is thickest where most students are."""
-    figure, rng = go.Figure(), np.random.default_rng(0)
-    for row, own in enumerate(points.values()):
+    figure, rng, rows = go.Figure(), np.random.default_rng(0), []
+    for row, own in enumerate(each.head(_MOST_DOTS) for each in points.values()):
         sizes, edges = np.histogram(own["shap"], 25)
         crowd = np.sqrt(sizes / sizes.max())[np.digitize(own["shap"], edges[1:-1])]
-        own = own.assign(y=row + rng.uniform(-0.4, 0.4, len(own)) * crowd, rank=own["value"].rank(pct=True))
-        for known, some in own.groupby(own["rank"].notna()):
-            marker = {"color": some["rank"], "coloraxis": "coloraxis"} if known else {"color": GREY}
-            hover = {"text": some["shown"].map(plain), "hovertemplate": "%{text}: %{x:+.2f}<extra></extra>"}
-            figure.add_scatter(x=some["shap"], y=some["y"], mode="markers", marker=marker | {"size": 4}, **hover)
-    key = {"tickvals": [0.05, 0.95], "ticktext": ["low value", "high value"], "thickness": 10, "len": 0.5}
-    figure.update_layout(coloraxis={"colorscale": [BLUE, ORANGE], "cmin": 0, "cmax": 1, "colorbar": key})
-    return label_rows(themed(figure, 80 + 34 * len(points), _PUSH), [plain(label) for label in points])
+        third = (own["value"].rank(pct=True) * 3).clip(upper=2.5).fillna(3).astype(int)
+        rows.append(own.assign(y=row + rng.uniform(-0.4, 0.4, len(own)) * crowd, third=third))
+    # A browser draws a few traces of one colour each far faster than a colour for each dot.
+    for third, dots in pd.concat(rows).groupby("third"):
+        name, colour, symbol = _THIRDS[third]
+        hover = {"text": dots["shown"].map(plain), "hovertemplate": "%{text}: %{x:+.2f}<extra></extra>"}
+        marker = {"color": colour, "symbol": symbol, "size": 5}
+        figure.add_scatter(x=dots["shap"], y=dots["y"], name=name, mode="markers", marker=marker, **hover)
+    figure = with_legend(themed(figure, 100 + 34 * len(points), _PUSH)).update_layout(legend_itemsizing="constant")
+    return label_rows(figure, [plain(label) for label in points])
 
 
 @drawn_once

@@ -31,7 +31,7 @@ def _shap(finding: Finding, key: str, label: Label) -> None:
             )
     points = dict(list(finding.tables["points"].groupby("predictor", sort=False)))
     st.header("Student by student", anchor=False)
-    st.caption("Each dot is one of up to 500 past students. Grey is a category or a gap. Hover for the value.")
+    st.caption("Each dot is one of a random sample of past students. Hover for the value.")
     chart(
         charts.beeswarm({f"{place}. {label(name)}": points[name] for place, name in enumerate(top["predictor"], 1)}),
         f"{key} swarm",
