@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PIP_FLAGS ?=
 BIN := .venv/bin
 
 .PHONY: run test lint benchmarks
@@ -21,11 +22,11 @@ benchmarks: .venv/installed
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -e ".[test,lint]"
+	$(BIN)/pip install $(PIP_FLAGS) -e ".[test,lint]"
 	touch $@
 
 # The sign-in tests' provider needs an older Authlib than Retention is tested with.
 .venv/oidc/installed: | .venv/installed
 	$(PYTHON) -m venv .venv/oidc
-	.venv/oidc/bin/pip install oidc-provider-mock "authlib<1.10"
+	.venv/oidc/bin/pip install $(PIP_FLAGS) oidc-provider-mock "authlib<1.10"
 	touch $@

@@ -1,8 +1,12 @@
 import os
 import re
+import shutil
 import socket
+from functools import partial
+from hashlib import sha256
 from html import unescape
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -17,6 +21,7 @@ from retention.workflows.importing import stage_history
 ROOT = Path(__file__).parent.parent
 STATUS = "Second-year status"
 ME = LOCAL_USER, "default"
+_SAVED, _RESULTS = TemporaryDirectory(), {}
 
 
 def real_data(name):
@@ -38,8 +43,20 @@ def stage(frame, **choices):
 
 
 def train(frame, **options):
-    """With the quickest learner, unless another is named."""
-    return retention.train(frame, **{"learner": "logistic", **CHOICES, **options})
+    """With the quickest learner, unless another is named. Many tests begin alike, so a first training is copied."""
+    home, work = (
+        Path(os.environ["RETENTION_HOME"]),
+        partial(retention.train, frame, **{"learner": "logistic", **CHOICES, **options}),
+    )
+    if options or home.exists() or "RETENTION_DATABASE_URL" in os.environ:
+        return work()
+    saved = Path(_SAVED.name) / sha256(frame.to_csv().encode()).hexdigest()
+    if saved in _RESULTS:
+        shutil.copytree(saved, home)
+    else:
+        _RESULTS[saved] = work()
+        shutil.copytree(home, saved)
+    return _RESULTS[saved]
 
 
 def needed(found, name):
