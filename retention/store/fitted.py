@@ -1,5 +1,6 @@
 """Fitted models. They are a cache: scikit-learn does not promise to load them across versions."""
 
+import atexit
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -46,6 +47,9 @@ def _read(path: Path) -> list[Fit]:
     import skops.io
 
     return skops.io.load(path, trusted=TRUSTED_TYPES)
+
+
+atexit.register(_read.cache_clear)  # XGBoost cannot free a model once its own module has been torn down.
 
 
 def _libraries() -> dict[str, str]:

@@ -68,9 +68,12 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 class Gate:
     """Checks every request, since a server such as uvicorn binds its own address whatever Streamlit was told."""
 
+    signs_in = False  # Once it has let others in, losing the settings must not make them the local user.
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
         self.public = urlsplit(sign_in_settings().get("redirect_uri", "")).hostname
+        Gate.signs_in = bool(self.public)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:

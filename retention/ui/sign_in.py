@@ -5,13 +5,13 @@ from typing import NoReturn
 import streamlit as st
 
 from retention.ui.display import say
-from retention.ui.server import sign_in_settings
+from retention.ui.server import Gate, sign_in_settings
 from retention.workflows.access import LOCAL_USER, Actor, role_of
 
 
 def identify() -> Actor:
     """Ends the page for anyone who has not signed in, or who has no role."""
-    if not sign_in_settings():
+    if not (Gate.signs_in or sign_in_settings()):
         return LOCAL_USER
     if not st.user.get("is_logged_in"):
         _door("Sign in with your college account to go on.", signed_in=False)
