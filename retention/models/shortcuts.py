@@ -43,14 +43,20 @@ def splines(model: Any, weights: list[float]) -> Mover:
 
 
 def boosted_trees(model: Any, weights: list[float]) -> Mover:
-    from retention.models.estimators.nodes import as_nodes, joined
+    from retention.models.estimators.nodes import as_nodes, joined, shallow_changes
 
     trees = []
     for tree in read_booster(model.get_booster())[1]:
         left, right, column = (np.array(tree[name]) for name in ("left_children", "right_children", "split_indices"))
         cuts = np.array(tree["split_conditions"], dtype=np.float32)  # XGBoost goes left below a cut.
         trees.append(as_nodes(left, right, column, np.nextafter(cuts, -np.inf), cuts))
-    return _trees(*joined(trees), weights[-1])
+    nodes, roots = joined(trees)
+
+    def moves(change: Change) -> np.ndarray:
+        matrix, changed = (np.require(each.T, np.float32, ["C", "W"]) for each in change[:2])
+        return weights[-1] * shallow_changes(nodes, roots, matrix, changed, *change[2:])
+
+    return moves
 
 
 def blend(model: Any, weights: list[float]) -> Mover:

@@ -17,7 +17,7 @@ class SplineLogistic(TwoClasses):
     The penalty on the ramps draws a curve towards its line. Beyond the values seen, a curve stays level.
     """
 
-    def __init__(self, pieces: int = 8, C: float = 0.1) -> None:
+    def __init__(self, pieces: int = 8, C: float = 0.3) -> None:
         self.pieces = pieces
         self.C = C
 

@@ -106,6 +106,49 @@ def leaf_changes(
     return changes[:, :groups]
 
 
+@njit(cache=True, nogil=True)
+def shallow_changes(
+    nodes: np.ndarray, roots: np.ndarray, X: np.ndarray, changed: np.ndarray, group_of: np.ndarray, groups: int
+) -> np.ndarray:
+    """As `leaf_changes`, for small trees on numbers with no gaps, and with a row of `X` for each column.
+
+    Every node is worked out for many students at once, from the leaves up, which the processor does eight at a time.
+    For each group, only the nodes above one of its splits are worked out again.
+    """
+    ends, changes = np.append(roots[1:], len(nodes)), np.zeros((groups, X.shape[1]))
+    values, moved = np.empty((2, (ends - roots).max(), 4 * _BLOCK), dtype=np.float32), np.zeros(len(nodes), np.int64)
+    for start in range(0, X.shape[1], 4 * _BLOCK):
+        stop = min(start + 4 * _BLOCK, X.shape[1])
+        for number in range(len(roots)):
+            tree, used = nodes[roots[number] : ends[number]], np.zeros(groups, dtype=np.bool_)
+            for at in range(len(tree) - 1, -1, -1):
+                column, left = tree[at]["column"], at + tree[at]["left"]
+                if column < 0:
+                    values[0, at] = tree[at]["value"]
+                    continue
+                _choose(values[0, at], X[column, start:stop], tree[at]["cut"], values[0, left], values[0, left + 1])
+                used[group_of[column]] |= group_of[column] >= 0
+            for group in np.flatnonzero(used):
+                for at in range(len(tree) - 1, -1, -1):
+                    column, left = tree[at]["column"], at + tree[at]["left"]
+                    moved[at] = column >= 0 and (group_of[column] == group or moved[left] + moved[left + 1] > 0)
+                    if moved[at]:
+                        tested = changed[column, start:stop] if group_of[column] == group else X[column, start:stop]
+                        below, above = values[moved[left], left], values[moved[left + 1], left + 1]
+                        _choose(values[1, at], tested, tree[at]["cut"], below, above)
+                total, before, after = changes[group, start:stop], values[0, 0], values[1, 0]
+                for row in range(len(total)):
+                    total[row] += after[row] - before[row]
+    return changes.T
+
+
+@njit(cache=True, nogil=True)
+def _choose(out: np.ndarray, tested: np.ndarray, cut: float, below: np.ndarray, above: np.ndarray) -> None:
+    for row in range(len(tested)):
+        low, high = below[row], above[row]
+        out[row] = low if tested[row] <= cut else high
+
+
 def joined(trees: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """All the nodes, and the place of each root."""
     sizes = [len(tree) for tree in trees]
