@@ -41,6 +41,7 @@ def oulad(cohort: str) -> dict[str, float]:
     """From its two files. The peers get the same table of features."""
     folder = DATA / "oulad"
     meanings: Choices = {
+        "id": ["code_module", "code_presentation", "id_student"],
         "left": "Withdrawn",
         "stayed": ["Pass", "Fail", "Distinction"],
         "leaving_date": "date_unregistration",

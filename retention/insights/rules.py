@@ -32,7 +32,10 @@ Candidate = tuple[str, list[Condition]]  # Its direction, and its conditions.
 
 def find_rules(subject: Subject) -> Finding:
     mined, tested = halves(subject.once_each().sample)
-    table = _confirmed(mine_rules(mined), subject, tested)
+    columns = subject.roll.schema.columns
+    # No one can act on the kurtosis of clicks, so of a log's many features only the plain ones take part.
+    plain = [name for name in subject.predictors if columns[name].headline or not columns[name].theme]
+    table = _confirmed(mine_rules(mined.part(predictors=plain)), subject, tested)
     verdict = table["sentence"].iloc[0] if len(table) else "No rule holds up among students that it was not mined from."
     return Finding("rules", "Rules", verdict, _METHOD.format(len(mined.left), len(tested.left)), {"rules": table})
 
