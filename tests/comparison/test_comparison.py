@@ -86,7 +86,7 @@ def test_the_usual_design_gives_the_figures_of_training(history, cohort):
 
 def test_selection_smote_and_tuning_find_nothing_in_noise():
     options = {"learners": ["elastic-net"], "imbalance": "smote", "search": 3, "selectors": ["chi-squared"], "folds": 3}
-    result = retention.compare(planted(500, 60, lambda _: 0).drop(columns="campus"), question="predictors", **options)
+    result = retention.compare(planted(500, 100, lambda _: 0).drop(columns="campus"), question="predictors", **options)
     assert np.mean(aucs(result)) == pytest.approx(0.5, abs=0.05)
     assert max(aucs(result)) < 0.58
     assert "better than chance" in result["verdict"]
