@@ -5,7 +5,8 @@ import streamlit as st
 
 from retention.charts.model import calibration
 from retention.charts.monitoring import risk_shift
-from retention.decisions.drift import LITTLE, TOO_FEW
+from retention.decisions.drift import LITTLE
+from retention.decisions.fairness import TOO_FEW
 from retention.decisions.queue import has_real_id
 from retention.models.figures import reliability
 from retention.models.model import RISK

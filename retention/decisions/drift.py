@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
+from retention.decisions.fairness import TOO_FEW
 from retention.models.reasons import in_words
 from retention.tables.schema import Schema
 from retention.wording import figure
 
 _MODERATE, _LARGE = 0.1, 0.25
-LITTLE, TOO_FEW = "little", "too few to say"
+LITTLE = "little"
 
 
 def drift(before: pd.DataFrame, after: pd.DataFrame, schema: Schema) -> pd.DataFrame:

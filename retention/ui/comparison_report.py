@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from retention.charts import comparison as charts
@@ -36,14 +37,19 @@ def _board(finding: Finding, key: str, measure: str) -> None:
     st.caption(f"Whiskers are {whiskers}." + (" Each grey dot is a fold." if folds is not None else ""))
 
 
-def _learner(finding: Finding, key: str, label: Label) -> None:
+def _board_beside(finding: Finding, key: str, figure: go.Figure, caption: str) -> None:
     measure = _measure(key)
     first, second = st.columns(2)
     with first:
         _board(finding, key, measure)
     with second:
-        chart(charts.precisions(finding.tables["results"]), f"{key} precisions")
-        st.caption("Up and to the right is better. zero-r and one-r are baselines, which any useful learner beats.")
+        chart(figure, f"{key} beside")
+        st.caption(caption)
+
+
+def _learner(finding: Finding, key: str, label: Label) -> None:
+    caption = "Up and to the right is better. zero-r and one-r are baselines, which any useful learner beats."
+    _board_beside(finding, key, charts.precisions(finding.tables["results"]), caption)
     if "agreement" in finding.tables:
         shares = finding.tables["agreement"].pivot_table("share", "flagged_by", "also_by", dropna=False, sort=False)
         first, second = st.columns(2, vertical_alignment="center")
@@ -55,13 +61,8 @@ def _learner(finding: Finding, key: str, label: Label) -> None:
 
 
 def _data(finding: Finding, key: str, label: Label) -> None:
-    measure = _measure(key)
-    first, second = st.columns(2)
-    with first:
-        _board(finding, key, measure)
-    with second:
-        chart(charts.roc_overlay(finding.tables["curves"]), f"{key} curves")
-        st.caption("ROC curves of the best learner. The further above the dotted line of chance, the better.")
+    caption = "ROC curves of the best learner. The further above the dotted line of chance, the better."
+    _board_beside(finding, key, charts.roc_overlay(finding.tables["curves"]), caption)
 
 
 def _predictors(finding: Finding, key: str, label: Label) -> None:

@@ -50,7 +50,7 @@ def compare(
     forewarn(str(about["estimate"]))
     if held is None:
         dataset = store_dataset(actor, project, dataset)
-        comparison = comparison.of(dataset)
+        comparison = replace(comparison, dataset=dataset)
     elif dataset is not held and not use:
         notes.append(f'The project "{project}" has other data, so neither this file nor these results were kept.')
     findings = run_comparison(actor, comparison, progress, scheduler)

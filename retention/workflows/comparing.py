@@ -35,10 +35,6 @@ class Comparison:
     parts: list[tuple[Subject, Plan]]
     notes: list[str]
 
-    def of(self, stored: Dataset) -> "Comparison":
-        """The same, now that its data has been stored."""
-        return replace(self, dataset=stored)
-
     @property
     def topic(self) -> str:
         return topic_of(self.request.question, self.preset)
