@@ -1,5 +1,6 @@
 """The default learner."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -16,11 +17,12 @@ class Blend(TwoClasses):
     Alone it weighs the two equally. In a validation, the weights come from held-out scores.
     """
 
-    def __init__(self, random_state: int = 0) -> None:
+    def __init__(self, random_state: int = 0, minor: Sequence[int] = ()) -> None:
         self.random_state = random_state
+        self.minor = minor
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
-        self.splines_ = SplineLogistic().fit(X, y, sample_weight)
+        self.splines_ = SplineLogistic(minor=self.minor).fit(X, y, sample_weight)
         self.trees_ = XGBClassifier(
             n_estimators=150,
             max_depth=5,

@@ -61,6 +61,7 @@ class Sample:
     left: np.ndarray
     persons: np.ndarray | None = None
     from_logs: Sequence[str] = ()
+    minor: Sequence[str] = ()
     _kept: dict[tuple, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -68,12 +69,14 @@ class Sample:
         schema = roll.schema
         persons = pd.factorize(roll.past[schema.person])[0] if schema.person else None
         from_logs = [name for name in predictors if schema.columns[name].derived and schema.columns[name].theme]
-        return cls(predictor_values(roll.past, schema, list(predictors)), roll.left, persons, from_logs)
+        minor = [name for name in predictors if schema.columns[name].minor]
+        return cls(predictor_values(roll.past, schema, list(predictors)), roll.left, persons, from_logs, minor)
 
     def part(self, rows: np.ndarray | slice = slice(None), predictors: Sequence[str] = ()) -> "Sample":
         frame = self.frame[list(predictors)] if predictors else self.frame
         persons = None if self.persons is None else self.persons[rows]
-        return Sample(frame.iloc[rows], self.left[rows], persons, [name for name in self.from_logs if name in frame])
+        from_logs = [name for name in self.from_logs if name in frame]
+        return replace(self, frame=frame.iloc[rows], left=self.left[rows], persons=persons, from_logs=from_logs)
 
     def folds(self, seed: int, number: int) -> np.ndarray:
         return assign_folds(self.left, self.persons, seed, number)
@@ -95,7 +98,8 @@ class Sample:
         learner, rng = find_learner(recipe.learner), np.random.default_rng(recipe.seed)
         recoding, preparation, compact = self._prepared(recipe)
         background = preparation.expand(compact[rng.choice(len(compact), min(len(compact), _BACKGROUND), False)])
-        setup = Setup(recipe.seed, len(compact), background.shape[1], preparation.expanded_categories)
+        minor = np.flatnonzero(self.frame.columns.isin(self.minor)[preparation.expanded_owners]).tolist()
+        setup = Setup(recipe.seed, len(compact), background.shape[1], preparation.expanded_categories, minor)
         estimator = learner.build(setup)
         if recipe.settings.get("warm_start"):
             estimator = self._kept.setdefault((recipe.learner, id(preparation)), estimator)

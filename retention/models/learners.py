@@ -21,6 +21,7 @@ class Setup:
     rows: int = 100
     width: int = 1
     categorical: Sequence[int] = ()  # The places of the columns that are not numbers.
+    minor: Sequence[int] = ()  # And of those that are among many alike.
 
 
 def _margin(model: Any, matrix: np.ndarray) -> np.ndarray:
@@ -89,7 +90,7 @@ PENALTIES = np.geomspace(1, 1e-4, 100).tolist()  # As shares of the least at whi
 LEARNERS = {
     "blend": Learner(
         "Smooth curves and boosted trees together. Usually the most accurate, and quick.",
-        lambda setup: _new("retention.models.blend.Blend", setup.seed),
+        lambda setup: _new("retention.models.blend.Blend", setup.seed, setup.minor),
         lambda model, matrix, weights, background: model.shap_values(matrix, weights),
         0.25,
         ("retention.models.blend.Blend", *_XGBOOST),

@@ -1,5 +1,6 @@
 """Logistic regression in which each number may bend."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Self
 
@@ -9,17 +10,20 @@ from sklearn.linear_model import LogisticRegression
 from retention.models.estimators.base import TwoClasses
 
 _ENOUGH = 100_000  # Rows, for a few hundred coefficients.
+_MINOR_SCALE = 0.12
 
 
 class SplineLogistic(TwoClasses):
     """A straight line for each column, plus up to `pieces` linear ramps between its quantiles.
 
     The penalty on the ramps draws a curve towards its line. Beyond the values seen, a curve stays level.
+    The `minor` columns are penalised far more, or their sheer number would let them outweigh the others.
     """
 
-    def __init__(self, pieces: int = 8, C: float = 0.3) -> None:
+    def __init__(self, pieces: int = 8, C: float = 0.15, minor: Sequence[int] = ()) -> None:
         self.pieces = pieces
         self.C = C
+        self.minor = minor
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         if len(X) > _ENOUGH:
@@ -40,6 +44,7 @@ class SplineLogistic(TwoClasses):
                 ramps += [(place, start, end, 1 / (end - start)) for start, end in pairwise(knots)]
         self.column_ = np.array([ramp[0] for ramp in ramps])
         self.low_, self.high_, self.scale_ = np.array([ramp[1:] for ramp in ramps], dtype=np.float32).T
+        self.scale_[np.isin(self.column_, self.minor)] *= _MINOR_SCALE
         self.centre_ = np.zeros(len(ramps), dtype=np.float32)
         basis = self.basis(X)
         self.centre_ = basis.mean(axis=0, dtype=np.float64).astype(np.float32)

@@ -52,13 +52,13 @@ _RANKED = ("sum", "active", "since", "value")
 def activity_features(
     placed: Placed, starts: np.ndarray, recipe: LogRecipe, days: int, peers: dict[str, np.ndarray]
 ) -> Features:
-    """`placed` holds no event past the cut-off. `peers` gives, for each kind of rank, every row's group, or -1."""
+    """`placed` holds no event past the cut-off. `peers` gives, from the widest rank, every row's group, or -1."""
     weekday = (np.nan_to_num(starts) // DAY + 3).astype(np.int64) % 7  # 1970 began on a Thursday.
     overall, by_type = _measure_all(placed, weekday, recipe, days)
     features = Features()
     group = "community" if recipe.to else "platform use"
 
-    def add(key: str, values: np.ndarray, suffix: str = "", plain: bool = True) -> None:
+    def add(key: str, values: np.ndarray, suffix: str = "", plain: bool = True, minor: bool = True) -> None:
         stem, _, part = key.partition(" week")
         label, theme, headline = _MEASURES[stem]
         name = (
@@ -67,7 +67,7 @@ def activity_features(
             + suffix
         )
         shown = next((name.replace(term, words, 1) for term, words in _PLAINER.items() if label.startswith(term)), "")
-        features.add(name, values, group, theme.format(recipe.name), headline and plain and not part, shown)
+        features.add(name, values, group, theme.format(recipe.name), shown, headline and plain and not part, minor)
 
     def wanted(key: str) -> bool:
         return (recipe.dated or " week" not in key) and not (recipe.by_day and key == "sessions")
@@ -80,12 +80,9 @@ def activity_features(
     for scope, groups in peers.items():
         for key in (key for key in _RANKED if key in overall):
             values = pd.Series(overall[key].round(8)).where(groups >= 0).groupby(groups)
-            add(
-                key,
-                (100 * (values.rank() - 0.5) / values.transform("count")).to_numpy(),
-                f", percentile in {scope}",
-                False,
-            )
+            percentile = (100 * (values.rank() - 0.5) / values.transform("count")).to_numpy()
+            # Courses set different work from one year to the next, so a place among classmates carries over best.
+            add(key, percentile, f", percentile in {scope}", plain=False, minor=scope != list(peers)[-1])
     for place, kind in enumerate(recipe.types):
         own = {key: values[place] for key, values in by_type.items()}
         own["first after"] = own["first"] - overall["first"]

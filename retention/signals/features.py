@@ -16,14 +16,26 @@ class Features:
     columns: dict[str, Column] = field(default_factory=dict)
 
     def add(
-        self, name: str, values: np.ndarray, group: str, theme: str = "", headline: bool = True, label: str = ""
+        self,
+        name: str,
+        values: np.ndarray,
+        group: str,
+        theme: str = "",
+        label: str = "",
+        headline: bool = True,
+        minor: bool = True,
     ) -> None:
         name = capitalised(name)
         # Rounding hides the order in which sums were taken, so that shuffled rows give the same features.
         values = np.require(values, float, "W")
         self.values[name] = values.round(8, out=values)
         self.columns[name] = Column(
-            label=capitalised(label), group=group, theme=capitalised(theme), headline=headline, derived=True
+            label=capitalised(label),
+            group=group,
+            theme=capitalised(theme),
+            headline=headline,
+            derived=True,
+            minor=minor,
         )
 
     def extend(self, other: "Features") -> None:

@@ -33,10 +33,10 @@ def network_features(
         suffix = f" ({kind})" if kind else ""
         for key, values in _contacts(out, back, len(persons)).items():
             name = _CONTACTS[key].format(recipe.name) + suffix
-            features.add(name, values, "community", f"contacts in {recipe.name}", key != "entropy")
+            features.add(name, values, "community", f"contacts in {recipe.name}", headline=key != "entropy")
         for key, values in _positions(out, persons, cohorts).items():
             name = _POSITION[key].format(recipe.name) + suffix
-            features.add(name, values, "community", f"place in the network of {recipe.name}", key == "degree")
+            features.add(name, values, "community", f"place in the network of {recipe.name}", headline=key == "degree")
     return features
 
 

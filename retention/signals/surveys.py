@@ -192,7 +192,7 @@ def survey_features(answers: pd.DataFrame, rows: pd.DataFrame, schema: Schema, r
     def add(name: str, values: np.ndarray, label: str = "") -> None:
         spread = np.full(len(rows), np.nan)
         spread[row] = values[which]
-        features.add(name, spread, "survey", label=label)
+        features.add(name, spread, "survey", label=label, minor=False)
 
     for number, label in enumerate(recipe.factor_names):
         add(f"{recipe.name} factor {number + 1}", scores[:, number], label)

@@ -127,7 +127,7 @@ class Dataset:
             return frame
 
         with self.writing():
-            frame = files.kept(f"day-{day}-{self.record.students_file}", compute) if self.record else compute()
+            frame = files.kept(f"features-{day}-{self.record.students_file}", compute) if self.record else compute()
         columns, frame.attrs = frame.attrs, {}
         added = {name: Column(**column | {"gone": ()}) for name, column in columns.items() if name not in roll.rows}
         schema = replace(roll.schema, columns=roll.schema.columns | added)

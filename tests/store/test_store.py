@@ -10,7 +10,10 @@ from alembic.migration import MigrationContext
 import retention
 from retention.store import database, fitted, records
 from retention.tables.predictors import predictor_values
-from retention.workflows.access import LOCAL_USER
+from retention.workflows.access import LOCAL_USER, Actor, role_of
+from retention.workflows.casework import open_case, open_caseload
+from retention.workflows.studies import latest_study
+from retention.workflows.team import list_supports
 from retention.workflows.training import load_model
 from retention.workflows.versions import list_versions
 from tests.helpers import ME, train
@@ -52,13 +55,26 @@ def test_a_fitted_model_that_no_longer_holds_is_refitted_as_a_new_version(
     assert [version.figures for version in list_versions(*ME)] == [first.figures] * 2
 
 
-@pytest.mark.parametrize("project", ["Simulated table", "Simulated log"])
-def test_what_the_first_release_stored_opens_whole(home, project):
+@pytest.mark.parametrize(
+    ("release", "project"), [("0001", "Simulated table"), ("0001", "Simulated log"), ("0003", "Simulated term")]
+)
+def test_what_a_release_stored_opens_whole(home, release, project):
     """The archive holds that release's RETENTION_HOME, and beside it the lists that it gave."""
-    shutil.unpack_archive(Path(__file__).with_name("home-0001.zip"), home)
+    shutil.unpack_archive(Path(__file__).with_name(f"home-{release}.zip"), home)
     expected = pd.read_parquet(home / f"{project}.parquet")
     pd.testing.assert_frame_equal(retention.score(project=project), expected, atol=0.02)
     _, model = load_model(LOCAL_USER, project, version := list_versions(LOCAL_USER, project)[0])
     frame = predictor_values(version.dataset.roll.past, version.schema, version.predictors)
     again = model.assess(frame, version.held_out["@fold"].to_numpy())
     assert again["@risk"].tolist() == pytest.approx(version.held_out["@risk"].tolist(), abs=0.02)
+
+
+def test_a_releases_notes_people_and_studies_open(home):
+    shutil.unpack_archive(Path(__file__).with_name("home-0003.zip"), home)
+    advisor = Actor("a@example.edu")
+    assert (role_of(advisor), list_supports(advisor)) == ("advisor", [("financial", "Aid office")])
+    caseload = open_caseload(LOCAL_USER, "Simulated term")
+    case = open_case(LOCAL_USER, "Simulated term", caseload, caseload.queue["contacted"].idxmax())
+    assert (case.person, case.notes["text"].tolist()) == ("SIM0000409", ["Spoke after class."])
+    (finding,) = latest_study(LOCAL_USER, "Simulated term", "learner").findings
+    assert set(finding.tables["results"]["learner"]) == {"logistic", "one-r", "zero-r"}

@@ -1,6 +1,7 @@
 """Does it travel? Trains at each site and tests at each other, on the columns that they share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -100,7 +101,8 @@ def _across_projects(subjects: list[Subject]) -> tuple[Sample, dict[str, np.ndar
         common = [name for name in frame if all(name in own for own in frames)]
         if common and (hashes := row_hashes(frame, common))[site == 0].nunique() > 0.9 * len(first):
             numbers = pd.Series(numbers).groupby(np.asarray(hashes)).transform("first").to_numpy()
-    sample = Sample(frame, np.concatenate([each.roll.left for each in subjects]), numbers, subjects[0].sample.from_logs)
+    left = np.concatenate([each.roll.left for each in subjects])
+    sample = replace(subjects[0].sample, frame=frame, left=left, persons=numbers)
     return sample, {each.name: site == place for place, each in enumerate(subjects)}, []
 
 
