@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from retention.ui.navigation import show_page
-from retention.ui.server import MIDDLEWARE, lifespan, own_secrets
+from retention.ui.frame.navigation import show_page
+from retention.ui.frame.server import MIDDLEWARE, lifespan, own_secrets
 
 
 def main() -> None:

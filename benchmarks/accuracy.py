@@ -10,9 +10,9 @@ from sklearn.metrics import roc_auc_score
 import retention
 from benchmarks.peers import DATA, MIDFIELD, PEERS, UCI, held_out, midfield_task, uci_task
 from retention.models.model import FOLD
-from retention.tables.schema import Choices
+from retention.tables.columns.schema import Choices
 from retention.workflows.access import LOCAL_USER
-from retention.workflows.versions import list_versions
+from retention.workflows.train.versions import list_versions
 
 
 def uci(seed: int) -> dict[str, float]:

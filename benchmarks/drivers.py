@@ -24,8 +24,8 @@ from retention.insights.shuffling import held_out_losses
 from retention.models.fitting import Sample
 from retention.models.model import FOLD, RISK, Model
 from retention.workflows.access import LOCAL_USER
-from retention.workflows.drivers import driver_version, subject_of
-from retention.workflows.training import load_model
+from retention.workflows.explore.drivers import driver_version, subject_of
+from retention.workflows.train.training import load_model
 
 # The best rule each way, as a query. StandardQF(0.5) is the same measure of worth as ours.
 _BEAM_SEARCH = """

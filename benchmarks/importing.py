@@ -9,9 +9,10 @@ from statistics import median
 import pandas as pd
 
 from retention.demo.college import CHOICES, simulate_college
-from retention.tables.reading import open_file, read_table
+from retention.tables.files.reading import open_file, read_table
 from retention.workflows.access import LOCAL_USER
-from retention.workflows.importing import stage_history, store_dataset
+from retention.workflows.data.importing import store_dataset
+from retention.workflows.data.staging import stage_history
 
 
 def run() -> None:

@@ -35,6 +35,17 @@ import sys, pyarrow, pyarrow.csv, retention
 college = retention.simulate_college(int(sys.argv[1]), noise_columns=int(sys.argv[2]) - 22)
 pyarrow.csv.write_csv(pyarrow.Table.from_pandas(college), sys.argv[3])
 """
+# A busy term: a contact and a note for each of the 2,500 highest risks.
+_NOTES = """
+import retention
+from retention.store import database, records
+ids = retention.score().nlargest(2500, "risk")["Student ID"]
+entry = dict(project_id=1, id_column=ids.name, cohort="", text="A simulated entry.")
+with database.transaction() as connection:
+    for person in ids:
+        for kind in ("contact", "note"):
+            database.insert(connection, records.notes, "local user", person=person, kind=kind, **entry)
+"""
 # The script's time for each step of a drag, with the layout that it causes.
 _DRAG = """slider => Math.max(...Array.from({ length: 100 }, (_, step) => {
   const start = performance.now();
@@ -142,6 +153,8 @@ def run() -> None:
     for name in (*sizes, *_REAL):
         os.environ["RETENTION_HOME"] = str(home := root / "home")
         results[name] = commands(_REAL.get(name) or simulated(*sizes[name], root), root / "out")
+        if name in sizes:
+            measure("-c", _NOTES)
         with dashboard():
             results[name] |= in_browser()
             if name.startswith("50,000"):

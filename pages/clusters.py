@@ -5,12 +5,12 @@ import streamlit as st
 
 from retention.charts import clusters as charts
 from retention.insights.clusters import METHODS, MOST_CLUSTERS
-from retention.models.reasons import in_words
+from retention.models.explaining.reasons import in_words
 from retention.ui import session
 from retention.ui.display import chart, notice, points, say
 from retention.ui.downloads import download
 from retention.wording import count, percent
-from retention.workflows.clustering import cluster_students, members, quality_by_k, usual_predictors
+from retention.workflows.explore.clustering import cluster_students, members, quality_by_k, usual_predictors
 
 _MOST_SHOWN = 500
 dataset = session.dataset()

@@ -10,13 +10,14 @@ from retention.errors import InputError
 from retention.findings import Finding
 from retention.models.recipe import Recipe
 from retention.ui import session
-from retention.ui.comparison_form import choose_request
+from retention.ui.analysis.comparison_form import choose_request
+from retention.ui.analysis.findings import show_finding
 from retention.ui.display import day, notice, say
-from retention.ui.findings import show_finding
 from retention.ui.progress import follow_job
 from retention.wording import duration
-from retention.workflows import comparing, jobs
-from retention.workflows.studies import Study, latest_study
+from retention.workflows import jobs
+from retention.workflows.explore import comparing
+from retention.workflows.explore.studies import Study, latest_study
 
 ABOUT = {
     "learner": "Tests several learners, and two simple baselines, on the same held-out students.",

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from retention.ui import data_tasks, session
+from retention.ui import session
+from retention.ui.data import data_tasks
+from retention.ui.data.health_report import show_health
+from retention.ui.data.source_tasks import show_sources
 from retention.ui.display import day, say
-from retention.ui.health_report import show_health
-from retention.ui.source_tasks import show_sources
 from retention.workflows.projects import DEMO
 
 

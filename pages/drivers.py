@@ -9,12 +9,13 @@ from retention.comparison.trials import estimate_seconds
 from retention.findings import Finding
 from retention.insights.hypotheses import plan_hypotheses
 from retention.ui import session
+from retention.ui.analysis.findings import show_finding
 from retention.ui.display import notice, say
-from retention.ui.findings import show_finding
 from retention.ui.progress import follow_job
 from retention.wording import count, duration
-from retention.workflows import drivers, jobs
-from retention.workflows.drivers import Part
+from retention.workflows import jobs
+from retention.workflows.explore import drivers
+from retention.workflows.explore.drivers import Part
 
 VIEWS = {
     "What matters": {"shap": "SHAP", "measures": "Other measures"},

@@ -14,8 +14,8 @@ from retention.ui import session
 from retention.ui.display import chart, day, figure_card, notice, say
 from retention.ui.downloads import download
 from retention.wording import listed, percent
-from retention.workflows.model_card import model_card
-from retention.workflows.monitoring import CAUTION, Review, drift_of, reviews
+from retention.workflows.flag.model_card import model_card
+from retention.workflows.flag.monitoring import CAUTION, Review, drift_of, reviews
 
 actor, project, scores = session.actor(), session.project(), session.scores()
 

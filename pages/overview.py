@@ -5,9 +5,9 @@ import streamlit as st
 from retention.ui import session
 from retention.ui.display import day, figure_card, points, say
 from retention.wording import count
+from retention.workflows.flag.runs import published
+from retention.workflows.flag.thresholds import gather_evidence, needs_review
 from retention.workflows.projects import DEMO
-from retention.workflows.scoring import published
-from retention.workflows.thresholds import gather_evidence, needs_review
 
 scores = session.scores()
 figures, students, flagged = scores.version.figures, len(scores.rows), int(scores.flagged.sum())

@@ -4,13 +4,13 @@ import pandas as pd
 import streamlit as st
 
 from retention.decisions.queue import POOL, advisors_of
-from retention.tables.text import fold
+from retention.tables.values.text import fold
 from retention.ui import data_care, session
 from retention.ui.display import notice, say
 from retention.ui.downloads import download
 from retention.wording import count, quoted
-from retention.workflows import team
 from retention.workflows.access import ADVISOR, MANAGING, ROLES, require
+from retention.workflows.administer import team
 
 actor = session.actor()
 require(actor, MANAGING)

@@ -7,15 +7,15 @@ import streamlit as st
 
 from retention.charts.student import over_time, waterfall, weekly
 from retention.decisions.queue import POOL, has_real_id, statuses
-from retention.tables.students import identities
+from retention.tables.rows.students import identities
 from retention.ui import session
 from retention.ui.display import chart, day, notice, points, say
 from retention.ui.downloads import download
-from retention.ui.student_notes import note_form, show_notes, show_unsaved
-from retention.ui.student_table import choose_student, filter_students
+from retention.ui.students.student_notes import note_form, show_notes, show_unsaved
+from retention.ui.students.student_table import choose_student, filter_students
 from retention.wording import capitalised, count
 from retention.workflows.access import ANALYSING, ANYONE, may
-from retention.workflows.casework import Case, export_list, open_case, open_caseload
+from retention.workflows.advise.casework import Case, export_list, open_case, open_caseload
 
 actor, project = session.actor(), session.project()
 with st.container():

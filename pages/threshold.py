@@ -8,11 +8,11 @@ from retention.decisions.threshold import MEASURES
 from retention.ui import session
 from retention.ui.display import day, notice, say
 from retention.ui.downloads import download
-from retention.ui.line_effects import show_fairness, show_load
-from retention.ui.slider import threshold_explorer
+from retention.ui.threshold.line_effects import show_fairness, show_load
+from retention.ui.threshold.slider import threshold_explorer
 from retention.workflows.access import MANAGING, may
-from retention.workflows.scoring import published
-from retention.workflows.thresholds import (
+from retention.workflows.flag.runs import published
+from retention.workflows.flag.thresholds import (
     REVIEW,
     fairness_at,
     gather_evidence,

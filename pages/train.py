@@ -11,7 +11,14 @@ from retention.ui.model_report import show_model
 from retention.ui.progress import follow_job
 from retention.wording import count
 from retention.workflows import jobs
-from retention.workflows.versions import Version, companions, find_in_use, list_versions, put_into_use, versions_in_use
+from retention.workflows.train.versions import (
+    Version,
+    companions,
+    find_in_use,
+    list_versions,
+    put_into_use,
+    versions_in_use,
+)
 
 actor, project, dataset = session.actor(), session.project(), session.dataset()
 

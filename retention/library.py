@@ -13,11 +13,12 @@ from retention.errors import InputError as InputError
 from retention.models.recipe import Recipe, penalty_settings
 from retention.signals.log_files import frame_log, open_log, table_log
 from retention.signals.sources import SourceFile
-from retention.tables.reading import frame_table, open_file, read_table
-from retention.tables.schema import load_choices
-from retention.tables.table import Table
-from retention.workflows import analyses, commands
+from retention.tables.columns.schema import load_choices
+from retention.tables.files.reading import frame_table, open_file, read_table
+from retention.tables.files.table import Table
 from retention.workflows.access import LOCAL_USER
+from retention.workflows.commands import analyses, lists, logs, modelling
+from retention.workflows.commands.inputs import Inputs, Result
 
 Data: TypeAlias = pd.DataFrame | str | Path
 
@@ -34,11 +35,11 @@ def train(
     use: bool = False,
     sources: Sequence[SourceFile] = (),
     **columns: Any,
-) -> commands.Result:
+) -> Result:
     """Imports the data and trains a model. `columns` are a schema's settings, such as `outcome` and `left`."""
-    inputs = commands.Inputs(lambda: _tables(data), load_choices(schema, columns), sources)
+    inputs = Inputs(lambda: _tables(data), load_choices(schema, columns), sources)
     recipe = Recipe(learner, imbalance, seed=seed, settings=penalty_settings(learner, penalty_rule))
-    return commands.train(LOCAL_USER, project, inputs, recipe, as_of=as_of, use=use)
+    return modelling.train(LOCAL_USER, project, inputs, recipe, as_of=as_of, use=use)
 
 
 def compare(
@@ -51,10 +52,10 @@ def compare(
     scheduler: str = "",
     sources: Sequence[SourceFile] = (),
     **settings: Any,
-) -> commands.Result:
+) -> Result:
     """`settings` are those of the comparison, such as `learners` and `question`, and those of a schema."""
     asked = {item.name: settings.pop(item.name) for item in fields(Request) if item.name in settings}
-    inputs = commands.Inputs(lambda: _tables(data), load_choices(schema, settings), sources)
+    inputs = Inputs(lambda: _tables(data), load_choices(schema, settings), sources)
     options: dict[str, Any] = {"estimate": estimate, "use": use, "scheduler": scheduler}
     return analyses.compare(LOCAL_USER, project, inputs, Request(**asked), preset, **options)
 
@@ -67,7 +68,7 @@ def score(
     force: bool = False,
 ) -> pd.DataFrame:
     """Each student's risk, flag and reasons. The frame's `attrs` hold the counts and notes."""
-    students, result = commands.score(LOCAL_USER, project, _tables(data), sources, cohort_starts or {}, force)
+    students, result = lists.score(LOCAL_USER, project, _tables(data), sources, cohort_starts or {}, force)
     students.attrs = result
     return students
 
@@ -85,7 +86,7 @@ def survey(data: Data, student: str = "", **settings: Any) -> SourceFile:
 
 def features(source: SourceFile, *, start: str = "", days: int | None = None) -> pd.DataFrame:
     """One row for each student in a log."""
-    return commands.features(source, start, days)[0]
+    return logs.features(source, start, days)[0]
 
 
 def threshold(
@@ -99,29 +100,27 @@ def threshold(
     publish: bool = False,
     why: str = "",
     fresh_places: bool = False,
-) -> commands.Result:
+) -> Result:
     """Held-out results at a line."""
     ways = {"risk": risk, "top": top, "capacity": capacity, "reach": reach, "costs": costs}
-    return commands.threshold(LOCAL_USER, project, ways, publish, why, fresh_places)
+    return lists.threshold(LOCAL_USER, project, ways, publish, why, fresh_places)
 
 
-def drivers(
-    *, project: str = "default", parts: Sequence[str] = (), by: str = "", protected: bool = False
-) -> commands.Result:
+def drivers(*, project: str = "default", parts: Sequence[str] = (), by: str = "", protected: bool = False) -> Result:
     """What goes with leaving, by the model in use."""
     return analyses.drivers(LOCAL_USER, project, parts, by, protected)
 
 
-def outcomes(*, project: str = "default") -> commands.Result:
+def outcomes(*, project: str = "default") -> Result:
     """Earlier scores beside what happened, and drift."""
     return analyses.outcomes(LOCAL_USER, project)
 
 
 def clusters(
     *, project: str = "default", k: int = 3, predictors: Sequence[str] = (), method: str = "k-means"
-) -> commands.Result:
+) -> Result:
     """The segments, and under `students` a DataFrame of who is in each."""
-    students, result = commands.clusters(LOCAL_USER, project, k, predictors, method)
+    students, result = analyses.clusters(LOCAL_USER, project, k, predictors, method)
     return result | {"students": students}
 
 

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,8 @@ if hasattr(os, "nice"):
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("RETENTION_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("RETENTION_DATABASE_URL", raising=False)
+    # AppTest leaves its page as the main module, which any process spawned later would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     return tmp_path / "home"
 
 

@@ -13,10 +13,10 @@ from streamlit.testing.v1 import AppTest
 
 import retention
 from retention.demo.college import CHOICES
-from retention.tables.reading import frame_table, read_table
-from retention.tables.table import Source
+from retention.tables.files.reading import frame_table, read_table
+from retention.tables.files.table import Source
 from retention.workflows.access import LOCAL_USER
-from retention.workflows.importing import stage_history
+from retention.workflows.data.staging import stage_history
 
 ROOT = Path(__file__).parent.parent
 STATUS = "Second-year status"

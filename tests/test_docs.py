@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from retention.cli import main
-from retention.ui.server import _SETTINGS
+from retention.ui.frame.server import _SETTINGS
 from tests.helpers import ROOT, real_data
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,7 +4,7 @@ import pytest
 from starlette.responses import Response
 
 from retention.errors import InputError
-from retention.ui.server import Gate
+from retention.ui.frame.server import Gate
 
 AUTH = """[auth]
 redirect_uri = "https://retention.example.edu/oauth2callback"

@@ -7,7 +7,7 @@ import pytest
 import retention
 from retention.comparison.request import QUESTIONS
 from retention.models.learners import LEARNERS
-from retention.workflows.importing import store_dataset
+from retention.workflows.data.importing import store_dataset
 from tests.helpers import ME, STATUS, open_page, ran, stage, text, train
 
 

@@ -14,8 +14,8 @@ from retention.demo.college import CHOICES, simulate_college
 from retention.models import fitting, validation
 from retention.models.model import BASE, FOLD, RISK, SCORE
 from retention.models.recipe import IMBALANCE, Recipe
-from retention.workflows.advising import explain_student
-from retention.workflows.scoring import project_scores
+from retention.workflows.advise.explanations import explain_student
+from retention.workflows.flag.scoring import project_scores
 from tests.helpers import ME, STATUS, stage, train
 
 

@@ -18,6 +18,7 @@ from retention.charts.theme import (
     with_legend,
 )
 
+INFLUENCE = "Share of the model's total influence"
 _PUSH = "SHAP value (below 0 lowers the risk, and above 0 raises it)"
 _MOST_DOTS = 200
 _THIRDS = (

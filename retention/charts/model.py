@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from retention.charts.theme import BLUE, GUIDE, drawn_once, label_rows, plain, themed, whiskers
+from retention.charts.theme import BLUE, GUIDE, drawn_once, themed, whiskers
 
 
 @drawn_once
@@ -24,22 +24,6 @@ def calibration(tenths: pd.DataFrame) -> go.Figure:
     points = go.Scatter(x=tenths["risk"], y=tenths["rate"], mode="markers", error_y=bars)
     top = max(tenths["high"].max(), tenths["risk"].max())
     return _against_guide(points, ([0, top], [0, top]), "Mean risk", "Share who left")
-
-
-@drawn_once
-def importance(shares: list[tuple[str, float]]) -> go.Figure:
-    values = [share for _, share in shares]
-    bars = go.Bar(
-        x=values,
-        orientation="h",
-        marker_color=BLUE,
-        texttemplate="%{x:.0%}",
-        textposition="outside",
-        hoverinfo="skip",
-        cliponaxis=False,
-    )
-    figure = themed(go.Figure(bars), 70 + 30 * len(shares), x="Share of the model's total influence")
-    return label_rows(figure, [plain(label) for label, _ in shares]).update_xaxes(tickformat=".0%")
 
 
 def _against_guide(trace: go.Scatter, guide: tuple[list[float], list[float]], x: str, y: str) -> go.Figure:

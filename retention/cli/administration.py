@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from retention.cli import output
+from retention.cli import output, summaries
 from retention.cli.options import Json, Many, Project, option
 from retention.errors import InputError
 from retention.wording import count, quoted
@@ -17,10 +17,10 @@ Yes = Annotated[bool, Option("--yes", help="Go ahead. It cannot be undone.")]
 
 def outcomes(project: Project = "default", as_json: Json = False) -> None:
     """Compare earlier scores with what happened, and show drift."""
-    from retention.workflows import analyses
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import analyses
 
-    output.show(analyses.outcomes(LOCAL_USER, project), as_json, output.describe_outcomes)
+    output.show(analyses.outcomes(LOCAL_USER, project), as_json, summaries.describe_outcomes)
 
 
 def card(
@@ -30,8 +30,8 @@ def card(
 ) -> None:
     """Write the model card."""
     from retention.workflows.access import LOCAL_USER, record_export
-    from retention.workflows.commands import ready
-    from retention.workflows.model_card import model_card
+    from retention.workflows.commands.inputs import ready
+    from retention.workflows.flag.model_card import model_card
 
     output.check_writable(out, [])
     ready(LOCAL_USER, project)
@@ -49,8 +49,8 @@ def people(
     as_json: Json = False,
 ) -> None:
     """List or change who may sign in. Roles hold for every project."""
-    from retention.workflows import team
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.administer import team
 
     if add:
         team.set_person(LOCAL_USER, add, role, advisor)
@@ -68,8 +68,8 @@ def student(
     as_json: Json = False,
 ) -> None:
     """Export everything that the project holds about one student."""
-    from retention.workflows import holdings
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.administer import holdings
 
     output.check_writable(out, [])
     output.write(out, holdings.export_student(LOCAL_USER, project, person))
@@ -84,24 +84,24 @@ def erase(
     as_json: Json = False,
 ) -> None:
     """Erase one student, and refit the models that learned from them."""
-    from retention.workflows import holdings
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.administer import erasure, holdings
 
     projects = (everywhere and holdings.projects_holding(LOCAL_USER, person)) or [project]
     _confirm(yes, f'erase "{person}" from {quoted(projects, 20)}')
-    erased = {name: holdings.erase_student(LOCAL_USER, name, person) for name in projects}
+    erased = {name: erasure.erase_student(LOCAL_USER, name, person) for name in projects}
     lines = [
         f'Erased from "{name}": {count(done["files"], "file")} rewritten and {count(done["notes"], "note")} deleted.'
         for name, done in erased.items()
     ]
-    doubts = [holdings.UNSEARCHED] * any(done["imports_without_their_id"] for done in erased.values())
+    doubts = [erasure.UNSEARCHED] * any(done["imports_without_their_id"] for done in erased.values())
     output.show({"erased": erased, "notes": doubts + _elsewhere(person, "")}, as_json, lambda _: lines)
 
 
 def delete(yes: Yes = False, project: Project = "default", as_json: Json = False) -> None:
     """Delete a project, with its data, models and notes."""
-    from retention.workflows import upkeep
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.administer import upkeep
 
     _confirm(yes, f'delete "{project}"')
     upkeep.delete_project(LOCAL_USER, project)
@@ -114,8 +114,8 @@ def backup(
     as_json: Json = False,
 ) -> None:
     """Back up every project, note and person. People can go on working."""
-    from retention.workflows import upkeep
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.administer import upkeep
 
     output.check_writable(out, [])
     with output.replacing(out) as file:
@@ -130,8 +130,8 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Restore a backup, into SQLite or PostgreSQL."""
-    from retention.workflows import upkeep
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.administer import upkeep
 
     if not (archive.is_file() and os.access(archive, os.R_OK)):
         raise InputError(f'"{archive}" cannot be opened. Check the path.')
@@ -147,7 +147,7 @@ def _confirm(yes: bool, deed: str) -> None:
 
 def _elsewhere(person: str, project: str) -> list[str]:
     from retention.workflows.access import LOCAL_USER
-    from retention.workflows.holdings import projects_holding
+    from retention.workflows.administer.holdings import projects_holding
 
     others = [name for name in projects_holding(LOCAL_USER, person) if name != project]
     return [f"This ID is also in {quoted(others, 20)}."] if others else []

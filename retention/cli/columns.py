@@ -12,7 +12,7 @@ from retention.cli import options
 from retention.cli.options import Many, given, option, pairs
 
 if TYPE_CHECKING:
-    from retention.workflows.commands import Inputs
+    from retention.workflows.commands.inputs import Inputs
 
 
 def with_columns(command: Callable[..., None]) -> Callable[..., None]:
@@ -84,8 +84,8 @@ def _inputs(
     ] = None,
     drop_source: Annotated[Many, option("NAME", "Take a log or survey out of the project.")] = None,
 ) -> "Inputs":
-    from retention.tables.schema import load_choices
-    from retention.workflows.commands import Inputs
+    from retention.tables.columns.schema import load_choices
+    from retention.workflows.commands.inputs import Inputs
 
     columns: dict[str, dict[str, Any]] = {name: {"known": point} for name, point in pairs(known, "--known")}
     for name, text in pairs(gone, "--gone"):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from retention.cli import administration, options, output
+from retention.cli import administration, options, output, summaries
 from retention.cli.fitting import compare, train
 from retention.cli.options import Json, Many, Project, given, option
 
@@ -22,7 +22,7 @@ def dashboard(
     """Find the students most likely to leave, early enough to help. With no command, opens the dashboard."""
     if context.invoked_subcommand:
         return
-    from retention.ui.server import serve
+    from retention.ui.frame.server import serve
 
     serve(host, port)
 
@@ -48,17 +48,15 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score students with the model in use."""
-    from retention.tables.export import to_csv
-    from retention.workflows import commands
+    from retention.tables.files.export import to_csv
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import lists
 
     output.check_writable(out, [*(files or ()), *map(Path, [*(log or ()), *(survey or ())])])
     tables, sources = options.read_tables(files, sheet), options.read_sources(log, survey, {}, {})
-    students, result = commands.score(
-        LOCAL_USER, project, tables, sources, options.first_days(cohort_start, None), force
-    )
+    students, result = lists.score(LOCAL_USER, project, tables, sources, options.first_days(cohort_start, None), force)
     output.write(out, to_csv(students))
-    output.show(result, as_json, output.describe_scoring)
+    output.show(result, as_json, summaries.describe_scoring)
 
 
 @app.command()
@@ -79,12 +77,12 @@ def threshold(
     as_json: Json = False,
 ) -> None:
     """Show the held-out results at a line."""
-    from retention.workflows import commands
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import lists
 
     ways = {"risk": risk, "top": top, "capacity": capacity, "reach": reach, "costs": costs}
     output.show(
-        commands.threshold(LOCAL_USER, project, ways, publish, why, fresh_places), as_json, output.describe_line
+        lists.threshold(LOCAL_USER, project, ways, publish, why, fresh_places), as_json, summaries.describe_line
     )
 
 
@@ -97,12 +95,12 @@ def drivers(
     as_json: Json = False,
 ) -> None:
     """Show what goes with leaving, by the model in use."""
-    from retention.workflows import analyses
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import analyses
 
     with output.progress_bar() as progress:
         result = analyses.drivers(LOCAL_USER, project, part or (), by, protected, progress)
-    output.show(result, as_json, output.describe_findings)
+    output.show(result, as_json, summaries.describe_findings)
 
 
 @app.command()
@@ -115,15 +113,15 @@ def clusters(
     as_json: Json = False,
 ) -> None:
     """Group students who are alike."""
-    from retention.tables.export import to_csv
-    from retention.workflows import commands
+    from retention.tables.files.export import to_csv
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import analyses
 
     output.check_writable(out, [])
-    students, result = commands.clusters(LOCAL_USER, project, k, predictor or (), method)
+    students, result = analyses.clusters(LOCAL_USER, project, k, predictor or (), method)
     if out:
         output.write(out, to_csv(students))
-    output.show(result, as_json, output.describe_clusters)
+    output.show(result, as_json, summaries.describe_clusters)
 
 
 @app.command()
@@ -147,9 +145,9 @@ def features(
     as_json: Json = False,
 ) -> None:
     """Turn an event log into one row for each student."""
-    from retention.tables.export import to_csv
-    from retention.workflows import commands
+    from retention.tables.files.export import to_csv
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import logs
 
     output.check_writable(out, [Path(log)])
     roles = given(student=student, time=time, type=kind, to=to, value=value, count=count)
@@ -157,13 +155,11 @@ def features(
         [log], None, roles, given(clock=clock, date_order=date_order, known_by_day=known_by_day)
     )
     if add:
-        table, result = commands.add_features(
-            LOCAL_USER, project, source, options.first_days(cohort_start, start), days
-        )
+        table, result = logs.add_features(LOCAL_USER, project, source, options.first_days(cohort_start, start), days)
     else:
-        table, result = commands.features(source, start or "", days)
+        table, result = logs.features(source, start or "", days)
     output.write(out, to_csv(table))
-    output.show(result, as_json, output.describe_features)
+    output.show(result, as_json, summaries.describe_features)
 
 
 @app.command()
@@ -173,17 +169,17 @@ def models(
     as_json: Json = False,
 ) -> None:
     """List the project's models, or switch between them."""
-    from retention.workflows import commands
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import modelling
 
-    output.show(commands.models(LOCAL_USER, project, use), as_json, output.describe_models)
+    output.show(modelling.models(LOCAL_USER, project, use), as_json, summaries.describe_models)
 
 
 @app.command(name="schema")
 def export_schema(project: Project = "default", as_json: Json = False) -> None:
     """Print the project's schema as TOML."""
     from retention.workflows.access import LOCAL_USER
-    from retention.workflows.datasets import open_dataset
+    from retention.workflows.data.datasets import open_dataset
 
     schema = open_dataset(LOCAL_USER, project).schema
     output.show(schema.to_choices(), as_json, lambda _: [schema.to_toml()])

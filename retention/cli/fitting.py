@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from retention.cli import options, output
+from retention.cli import options, output, summaries
 from retention.cli.columns import with_columns
 from retention.cli.options import Many, option, pairs
 
@@ -29,13 +29,13 @@ def train(
 ) -> None:
     """Import a file, then validate, fit and explain a model; with logs, one for each week."""
     from retention.models.recipe import Recipe, penalty_settings
-    from retention.workflows import commands
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import modelling
 
     recipe = Recipe(learner, imbalance, seed=seed, settings=penalty_settings(learner, penalty_rule))
     with output.progress_bar() as progress:
-        result = commands.train(LOCAL_USER, project, inputs, recipe, as_of=as_of, use=use, progress=progress)
-    output.show(result, as_json, output.describe_training)
+        result = modelling.train(LOCAL_USER, project, inputs, recipe, as_of=as_of, use=use, progress=progress)
+    output.show(result, as_json, summaries.describe_training)
 
 
 @with_columns
@@ -68,8 +68,8 @@ def compare(
 ) -> None:
     """Compare learners, groups of predictors, sites or outcomes on held-out students."""
     from retention.comparison.request import Request
-    from retention.workflows import analyses
     from retention.workflows.access import LOCAL_USER
+    from retention.workflows.commands import analyses
 
     request = Request(
         question,
@@ -100,7 +100,7 @@ def compare(
             progress=progress,
             forewarn=lambda sentence: print(sentence, file=sys.stderr),
         )
-    output.show(result, as_json, output.describe_findings)
+    output.show(result, as_json, summaries.describe_findings)
 
 
 def _gathered(items: Many, name: str) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from retention.errors import InputError
 
 if TYPE_CHECKING:
     from retention.signals.sources import SourceFile
-    from retention.tables.table import Table
+    from retention.tables.files.table import Table
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
@@ -53,7 +53,7 @@ def first_days(cohort_starts: Many, start: str | None) -> dict[str, str]:
 
 
 def read_tables(files: list[Path] | None, sheets: Many) -> list["Table"]:
-    from retention.tables.reading import open_file, read_table
+    from retention.tables.files.reading import open_file, read_table
 
     files, sheets = files or [], sheets or [""]
     if len(files) > 1 and len(sheets) not in (1, len(files)):
@@ -70,8 +70,8 @@ def read_sources(
     """A column that is named for a role takes that role in every source that has it. '' is for none."""
     from retention.signals.log_files import open_log, table_log
     from retention.signals.sources import SourceFile
-    from retention.tables.guessing import find_column
-    from retention.tables.text import match_names
+    from retention.tables.columns.guessing import find_column
+    from retention.tables.values.text import match_names
 
     sources = []
     for is_survey, written in [*((False, log) for log in logs or ()), *((True, survey) for survey in surveys or ())]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from retention.comparison.request import Request
 from retention.comparison.trials import Trial
@@ -13,8 +13,10 @@ from retention.decisions.policy import Policy
 from retention.decisions.threshold import MEASURES as OF_A_LINE
 from retention.decisions.threshold import Line
 from retention.models.calibration import calibrate
-from retention.models.figures import CHANCE, auc_interval
+from retention.models.figures import CHANCE
+from retention.models.intervals import auc_interval
 from retention.models.learners import find_learner
+from retention.tables.guards.strength import counted_auc
 
 MEASURES = {
     "auc": "AUC",
@@ -32,6 +34,7 @@ class Tested:
     trial: Trial
     students: pd.DataFrame  # A row for each test of each: row, split, repeat, left, risk and flagged.
     folded: bool
+    contestants: int = 1  # How many were tried on these students, any of which might have had the luck.
 
     @cached_property
     def overall(self) -> pd.Series:
@@ -72,7 +75,9 @@ class Tested:
 
     @property
     def beats_chance(self) -> bool:
-        return self.interval[0] > CHANCE
+        """By Bonferroni's correction, the more that were tried, the further from 0.5 it must be."""
+        low = self.interval[0]
+        return bool(low > CHANCE and self.auc - 0.5 > ndtri(1 - 0.025 / self.contestants) / 1.96 * (self.auc - low))
 
     @property
     def once(self) -> pd.DataFrame:
@@ -130,7 +135,7 @@ class _Measurer:
         line, found, alarms = Line(0, tp, fp, fn, tn), leavers.cumsum(), stayers.cumsum()
         both = bool(found[-1] and alarms[-1])
         return {
-            "auc": stayers @ (found - leavers / 2) / (found[-1] * alarms[-1]) if both else None,
+            "auc": float(counted_auc(stayers[::-1], leavers[::-1])) if both else None,
             "average_precision": leavers @ (found / (found + alarms).clip(1)) / found[-1] if both else None,
             "brier": np.average(self.error, weights=weights),
             "f1": 2 * tp / (2 * tp + fp + fn) if both else None,

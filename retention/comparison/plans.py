@@ -1,7 +1,7 @@
 """What every question has in common: trials to run, and a conclusion drawn from them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import pandas as pd
 
@@ -28,7 +28,7 @@ def ranked(trials: Sequence[Trial], scores: Scores, request: Request) -> list[Te
     tested = [judge(trial, own, request) for trial in trials if isinstance(own := scores[trial], list)]
     if not tested:
         raise InputError(" ".join(failures(trials, scores)))
-    return sorted(tested, key=lambda each: -each.auc)
+    return sorted((replace(each, contestants=len(tested)) for each in tested), key=lambda each: -each.auc)
 
 
 def failures(trials: Sequence[Trial], scores: Scores) -> list[str]:

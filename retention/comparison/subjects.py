@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from retention.errors import InputError
+from retention.models.explaining.reasons import in_words
 from retention.models.fitting import Sample
-from retention.models.reasons import in_words
-from retention.tables import vocabulary
-from retention.tables.guessing import find_column
-from retention.tables.outcomes import LEFT, NOT_APPLICABLE, STAYED, UNKNOWN, read_outcomes, suggest_meaning
-from retention.tables.predictors import FEWEST_OF_EACH, select_predictors
-from retention.tables.standing import Roll, call_roll
-from retention.tables.students import OUTCOME
-from retention.tables.text import fold, mentions
+from retention.tables.columns.guessing import find_column
+from retention.tables.columns.outcomes import LEFT, NOT_APPLICABLE, STAYED, UNKNOWN, read_outcomes, suggest_meaning
+from retention.tables.guards.predictors import FEWEST_OF_EACH, select_predictors
+from retention.tables.rows.standing import Roll, call_roll
+from retention.tables.rows.students import OUTCOME
+from retention.tables.values import vocabulary
+from retention.tables.values.text import fold, mentions
 from retention.wording import listed, quoted
 
 _MOST_LEVELS = 20

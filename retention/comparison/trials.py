@@ -14,7 +14,7 @@ from retention.models.learners import Setup, find_learner
 from retention.models.parallel import side_by_side, workers
 from retention.models.recipe import Recipe
 from retention.models.tuning import fits_in_race
-from retention.models.validation import Progress
+from retention.progress import Progress
 
 _SMOTE_SECONDS = 0.3  # For 4,000 students and 25 predictors.
 

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.special import chdtri
 
 from retention.decisions.fairness import TOO_FEW
-from retention.models.reasons import in_words
-from retention.tables.schema import Schema
+from retention.models.explaining.reasons import in_words
+from retention.tables.columns.schema import Schema
 from retention.wording import figure
 
 _MODERATE, _LARGE = 0.1, 0.25

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from retention.models.figures import rate_interval
-from retention.models.reasons import in_words
-from retention.tables.schema import Schema
+from retention.models.explaining.reasons import in_words
+from retention.models.intervals import rate_interval
+from retention.tables.columns.schema import Schema
 from retention.wording import figure
 
 FEWEST = 20  # In a rate's denominator.
@@ -55,28 +55,35 @@ def fairness(groups: pd.Series, left: np.ndarray, risk: np.ndarray, flagged: np.
 
 
 def concerns(table: pd.DataFrame) -> list[str]:
-    """The widest gap in each kind of error, and any miscalibration, where they are more than noise.
+    """The widest gap between two groups in each kind of error, and in calibration, where it is more than noise.
 
-    The share flagged is left out, since it rightly differs where the rates of leaving do.
+    The share flagged is left out, since it rightly differs where the rates of leaving do. So is a forecast that is
+    out for every group alike.
     """
-    found, sizes = [], _denominators(table)
+    found, sizes, names = [], _denominators(table), table["group"]
     for name, verb in (("missed", "of leavers are missed"), ("false_alarms", "of stayers are flagged")):
-        rates, size = table[name].dropna().sort_values(ascending=False), sizes[name]
-        pairs = list(combinations(rates.index, 2))
-        for high, low in sorted(pairs, key=lambda pair: rates[pair[1]] - rates[pair[0]]):
-            pooled = np.average(rates[[high, low]], weights=size[[high, low]])
-            error = np.sqrt(pooled * (1 - pooled) * (1 / size[high] + 1 / size[low]))
-            if rates[high] - rates[low] > _z(len(pairs)) * error:
-                names = table["group"]
-                found.append(
-                    f'{rates[high]:.0%} {verb} in "{names[high]}", against {rates[low]:.0%} in "{names[low]}".'
-                )
-                break
-    judged = table.dropna(subset="mean_risk")
-    errors = np.sqrt(judged["mean_risk"] * (1 - judged["mean_risk"]) / judged["students"])
-    for row in judged[(judged["left"] - judged["mean_risk"]).abs() > _z(len(judged)) * errors].itertuples():
-        found.append(f'In "{row.group}" the mean risk is {row.mean_risk:.0%}, but {row.left:.0%} left.')
+        if pair := _widest(rates := table[name], sizes[name], pd.Series(1.0, table.index)):
+            high, low = pair
+            found.append(f'{rates[high]:.0%} {verb} in "{names[high]}", against {rates[low]:.0%} in "{names[low]}".')
+    if pair := _widest(table["left"], sizes["left"], table["mean_risk"]):
+        high, low = table.loc[list(pair)].itertuples()
+        found.append(
+            f'In "{high.group}" the mean risk is {high.mean_risk:.0%} and {high.left:.0%} left, against '
+            f'{low.mean_risk:.0%} and {low.left:.0%} in "{low.group}".'
+        )
     return found
+
+
+def _widest(rates: pd.Series, sizes: pd.Series, expected: pd.Series) -> tuple[int, int] | None:
+    """Of the pairs whose rates are different multiples of what was expected, by a z-test, the furthest apart."""
+    ratios = (rates / expected).dropna().sort_values(ascending=False)
+    pairs = list(combinations(ratios.index, 2))
+    for high, low in sorted(pairs, key=lambda pair: ratios[pair[1]] - ratios[pair[0]]):
+        size, usual = sizes[[high, low]], expected[[high, low]]
+        alike = (usual * np.average(ratios[[high, low]], weights=size * usual)).clip(upper=1)
+        if ratios[high] - ratios[low] > _z(len(pairs)) * np.sqrt((alike * (1 - alike) / size / usual**2).sum()):
+            return high, low
+    return None
 
 
 def fairness_in_words(table: pd.DataFrame) -> pd.DataFrame:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from retention.tables import vocabulary
-from retention.tables.schema import Schema
-from retention.tables.text import fold, mentions
+from retention.tables.columns.schema import Schema
+from retention.tables.values import vocabulary
+from retention.tables.values.text import fold, mentions
 
 CONTACT, NOTE, REFERRAL, DONE, DISMISSAL, ADDED = "contact", "note", "referral", "follow-up done", "dismissal", "added"
 KINDS = (CONTACT, NOTE, REFERRAL, DONE, DISMISSAL, ADDED)

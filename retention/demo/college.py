@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from retention.tables.schema import Choices
+from retention.tables.columns.schema import Choices
 
 COHORTS = [f"Fall {year}" for year in range(2021, 2027)]
 FIELDS = ["Business", "Health", "Engineering", "Computing", "Humanities", "Education", "Sciences", "Undeclared"]

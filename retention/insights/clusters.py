@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from retention.errors import InputError
-from retention.models.figures import rate_interval
-from retention.models.reasons import in_words
-from retention.tables.schema import Schema
+from retention.models.explaining.reasons import in_words
+from retention.models.intervals import rate_interval
+from retention.tables.columns.schema import Schema
 from retention.wording import figure
 
 METHODS = ("k-means", "ward")

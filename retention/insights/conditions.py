@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from retention.models.reasons import in_words
-from retention.tables.schema import Schema
-from retention.tables.text import fold
+from retention.models.explaining.reasons import in_words
+from retention.tables.columns.schema import Schema
+from retention.tables.values.text import fold
 from retention.wording import listed
 
 

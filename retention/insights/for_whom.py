@@ -12,9 +12,10 @@ from retention.findings import Finding
 from retention.insights.shuffling import held_out_losses, out_of_bag_losses
 from retention.models.model import Model
 from retention.models.recipe import Recipe
-from retention.models.validation import Progress, cross_fit
-from retention.tables import vocabulary
-from retention.tables.text import mentions
+from retention.models.validation import cross_fit
+from retention.progress import Progress
+from retention.tables.values import vocabulary
+from retention.tables.values.text import mentions
 from retention.wording import count, listed
 
 EVERYONE = "All students"

@@ -7,9 +7,9 @@ import pandas as pd
 
 from retention.comparison.subjects import Subject
 from retention.findings import Finding
-from retention.models.reasons import in_words
+from retention.models.explaining.reasons import in_words
 from retention.models.validation import shares
-from retention.tables.strength import bins, rates, strength
+from retention.tables.guards.strength import bins, rates, strength
 from retention.wording import listed
 
 NO_SIGNAL = "The model is no better than chance, so what it leans on is only noise."

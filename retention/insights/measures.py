@@ -7,12 +7,12 @@ from retention.comparison.subjects import Subject
 from retention.findings import Finding
 from retention.insights.importance import NO_SIGNAL
 from retention.insights.shuffling import held_out_losses, out_of_bag_losses
+from retention.models.explaining.reasons import in_words
 from retention.models.fitting import Sample
 from retention.models.model import Model
 from retention.models.parallel import side_by_side
-from retention.models.reasons import in_words
 from retention.models.recipe import Recipe
-from retention.models.validation import Progress
+from retention.progress import Progress
 from retention.wording import listed
 
 MEASURES = {

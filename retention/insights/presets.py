@@ -17,6 +17,7 @@ from retention.insights.rules import find_ranges, find_rules
 from retention.insights.shapes import find_shapes
 from retention.models.recipe import Recipe
 from retention.models.validation import cross_fit
+from retention.progress import unreported
 
 
 def sequels(preset: str, subject: Subject, finding: Finding) -> list[Finding]:
@@ -46,8 +47,8 @@ def _by_field(subject: Subject) -> Finding:
     model, folds, _ = cross_fit(subject.sample, recipe)
     if field := for_whom.field_column(subject):
         with suppress(InputError):
-            return for_whom.by_level(subject, recipe, model, folds, field, lambda *_: None)
-    overall = for_whom.by_level(subject, recipe, model, folds, "", lambda *_: None)
+            return for_whom.by_level(subject, recipe, model, folds, field, unreported)
+    overall = for_whom.by_level(subject, recipe, model, folds, "", unreported)
     return replace(overall, notes=["Skipped the fields: no predictor names two fields of study that are large enough."])
 
 

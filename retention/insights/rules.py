@@ -14,8 +14,8 @@ from retention.findings import Finding
 from retention.insights.conditions import Condition, as_shown, matching, merged
 from retention.insights.contrasts import Search, as_bits
 from retention.models.estimators.discretiser import mdl_cuts
-from retention.models.figures import rate_interval
 from retention.models.fitting import Sample
+from retention.models.intervals import rate_interval
 from retention.wording import count
 
 _MOST_MINED = 50_000

@@ -8,8 +8,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from retention.comparison.subjects import Subject
 from retention.findings import Finding
-from retention.models.figures import rate_interval
-from retention.models.reasons import in_words
+from retention.models.explaining.reasons import in_words
+from retention.models.intervals import rate_interval
 
 _MOST_PREDICTORS, _MOST_LEVELS, _FEWEST = 100, 15, 10
 _STEPS = 60

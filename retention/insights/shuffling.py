@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from retention.models.calibration import Calibration
-from retention.models.figures import placements
+from retention.models.explaining.shortcuts import Change, rescoring
 from retention.models.fitting import Fit, Sample
+from retention.models.intervals import placements
 from retention.models.learners import find_learner
 from retention.models.model import Model
 from retention.models.parallel import side_by_side
-from retention.models.shortcuts import Change, rescoring
-from retention.models.validation import Progress
+from retention.progress import Progress, unreported
+from retention.tables.guards.strength import counted_auc
 
 Groups = Sequence[Sequence[str]]
 _MOST_ROWS, _MOST_IF_SLOW = 100_000, 10_000
@@ -26,7 +27,7 @@ def held_out_losses(
     groups: Groups,
     level: np.ndarray | None = None,
     repeats: int = 5,
-    progress: Progress = lambda *_: None,
+    progress: Progress = unreported,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The loss and its standard error, by level and group. Each student is scored by the fit that held them out.
 
@@ -83,8 +84,7 @@ def out_of_bag_losses(sample: Sample, fit: Fit, groups: Groups, level: np.ndarra
             counts.append(np.bincount(cell + 2 * rank[leaves(nodes_of_tree, 0, own)], minlength=size))
             own[:, shuffled] = kept
         stayers, leavers = np.moveaxis(np.reshape(counts, (len(counts), -1, len(values), 2)), -1, 0)
-        pairs = (leavers.sum(axis=2) * stayers.sum(axis=2)).clip(1)
-        auc = (leavers * (stayers.cumsum(axis=2) - stayers / 2)).sum(axis=2) / pairs
+        auc = counted_auc(stayers, leavers)
         return (auc[0] - auc[1:]).T
 
     return np.mean([of_tree(tree) for tree in range(len(forest.roots_))], axis=0)

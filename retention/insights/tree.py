@@ -9,7 +9,7 @@ from retention.comparison.subjects import Subject
 from retention.findings import Finding
 from retention.insights.conditions import Condition, shortest_between
 from retention.models.preparation import Coding, code
-from retention.tables.text import fold
+from retention.tables.values.text import fold
 
 
 def find_tree(subject: Subject) -> Finding:

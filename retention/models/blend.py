@@ -7,8 +7,8 @@ import numpy as np
 from xgboost import XGBClassifier
 
 from retention.models.estimators.base import TwoClasses
+from retention.models.explaining.tree_shap import tree_shap
 from retention.models.splines import SplineLogistic
-from retention.models.tree_shap import tree_shap
 
 
 class Blend(TwoClasses):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from retention.tables.strength import bins, enough_rows, rates, strength
+from retention.models.intervals import auc_interval, rate_interval
+from retention.tables.guards.strength import bins, enough_rows, rates, strength
 from retention.wording import listed
 
 CHANCE = 0.52  # Overlapping folds make an AUC's interval a little narrow, hence the margin above 0.5.
@@ -75,26 +76,6 @@ class Figures:
         return max(0, int(risk.sum() - margin)), min(len(risk), int(np.ceil(risk.sum() + margin)))
 
 
-def placements(left: np.ndarray, risk: np.ndarray) -> np.ndarray:
-    """The share of the other class that each student is rightly ranked against. A class's mean is the AUC."""
-    _, rank = np.unique(risk, return_inverse=True)
-    stayers, leavers = np.bincount(2 * rank + left, minlength=2 * rank.max() + 2).reshape(-1, 2).T
-    below, above = (
-        (stayers.cumsum() - stayers / 2) / stayers.sum(),
-        1 - (leavers.cumsum() - leavers / 2) / leavers.sum(),
-    )
-    return np.where(left, below[rank], above[rank])
-
-
-def auc_interval(left: np.ndarray, risk: np.ndarray) -> tuple[float, float, float]:
-    """AUC with its 95% interval, by DeLong's method."""
-    placed = placements(left, risk)
-    leavers, stayers = placed[left], placed[~left]
-    auc = float(leavers.mean())
-    margin = 1.96 * float(np.sqrt(leavers.var(ddof=1) / len(leavers) + stayers.var(ddof=1) / len(stayers)))
-    return auc, max(0.0, auc - margin), min(1.0, auc + margin)
-
-
 def measure(
     frame: pd.DataFrame,
     left: np.ndarray,
@@ -161,10 +142,3 @@ def reliability(left: np.ndarray, risk: np.ndarray) -> pd.DataFrame:
     table = table.agg(risk=("risk", "mean"), rate=("left", "mean"), students=("left", "size"))
     low, high = rate_interval(table["rate"].to_numpy(), table["students"].to_numpy())
     return table.assign(low=low, high=high)
-
-
-def rate_interval(rate: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's 95% interval."""
-    z = 1.959964
-    centre, margin = rate + z**2 / (2 * size), z * np.sqrt(rate * (1 - rate) / size + z**2 / (4 * size**2))
-    return (centre - margin) / (1 + z**2 / size), (centre + margin) / (1 + z**2 / size)

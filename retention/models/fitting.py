@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from retention.models.explainers import any_model
-from retention.models.figures import auc_interval
+from retention.models.explaining.explainers import any_model
 from retention.models.imbalance import rebalance
+from retention.models.intervals import auc_interval
 from retention.models.learners import Setup, find_learner
 from retention.models.preparation import Coding, Preparation, code, prepare
 from retention.models.recipe import Recipe
@@ -18,8 +18,8 @@ from retention.models.recoding import Recoding, learn_recoding
 from retention.models.selection import merits
 from retention.models.splits import assign_folds
 from retention.models.tuning import INNER_FOLDS, draw_recipes, race
-from retention.tables.predictors import predictor_values
-from retention.tables.standing import Roll
+from retention.tables.guards.predictors import predictor_values
+from retention.tables.rows.standing import Roll
 
 _BACKGROUND = 200
 

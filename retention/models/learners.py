@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from retention.errors import InputError
-from retention.models import explainers, shortcuts
-from retention.models.tree_shap import margins
+from retention.models.explaining import explainers, shortcuts
+from retention.models.explaining.tree_shap import margins
 from retention.wording import quoted
 
 _OURS = "retention.models.estimators"

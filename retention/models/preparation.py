@@ -7,7 +7,8 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from retention.tables.text import fold
+from retention.tables.guards import strength
+from retention.tables.values.text import fold
 
 _RARE = 10  # Levels with fewer students are pooled.
 _MOST_ONE_HOT = 50
@@ -135,7 +136,7 @@ def prepare(
     levels, counts, rates = {}, {}, {}
     for name, values in frame.drop(columns=list(unused)).select_dtypes("category").items():
         levels[name], counts[name] = _levels(values)
-        rates[name] = _rates(_codes(values, levels[name]), left, len(counts[name]))
+        rates[name] = strength.rates(_codes(values, levels[name]), left, len(counts[name]), _SMOOTHING)
     unset, dropped = np.zeros(0), list(unused)
     ratios = _ratios(frame.drop(columns=[*from_logs, *unused]))
     learned = Preparation(list(frame), dropped, levels, counts, rates, ratios, float(left.mean()), *[unset] * 5)
@@ -171,19 +172,14 @@ def _codes(values: pd.Series, levels: np.ndarray) -> np.ndarray:
     return np.array([place.get(key, -1) for key in _keys(values).tolist()])[values.array.codes]
 
 
-def _rates(codes: np.ndarray, left: np.ndarray, size: int) -> np.ndarray:
-    return (np.bincount(codes, left, size) + _SMOOTHING * left.mean()) / (
-        np.bincount(codes, minlength=size) + _SMOOTHING
-    )
-
-
 def _cross_fitted(codes: np.ndarray, left: np.ndarray) -> np.ndarray:
     """Each row's rate comes from other rows, or a learner would read its outcome straight off it."""
     part = np.empty(len(codes), dtype=int)
     part[np.lexsort((np.random.default_rng(len(codes)).permutation(len(codes)), left))] = np.arange(len(codes)) % 3
     encoded = np.empty(len(codes))
     for held_out in (part == number for number in range(3)):
-        encoded[held_out] = _rates(codes[~held_out], left[~held_out], codes.max() + 1)[codes[held_out]]
+        rates = strength.rates(codes[~held_out], left[~held_out], codes.max() + 1, _SMOOTHING)
+        encoded[held_out] = rates[codes[held_out]]
     return encoded
 
 

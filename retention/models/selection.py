@@ -25,5 +25,6 @@ def merits(matrix: np.ndarray, categorical: list[int], left: np.ndarray, selecto
 
 
 def _chi_squared(table: np.ndarray) -> float:
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    return float(((table - expected) ** 2 / expected).sum())
+    from scipy.stats import chi2_contingency
+
+    return float(chi2_contingency(table, correction=False).statistic)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from retention.tables.predictors import FEWEST_OF_EACH
-from retention.tables.standing import Roll
+from retention.tables.guards.predictors import FEWEST_OF_EACH
+from retention.tables.rows.standing import Roll
 
 FOLDS = 5
 CALIBRATION_FOLDS = 3  # Inside the training part of a single split.

@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 
 from retention.models.calibration import calibrate
-from retention.models.figures import Figures, auc_interval, measure
+from retention.models.explaining.reasons import by_theme
+from retention.models.figures import Figures, measure
 from retention.models.fitting import Fit, Sample
+from retention.models.intervals import auc_interval
 from retention.models.learners import Setup, find_learner
 from retention.models.model import EXPLAINED_AHEAD, FINAL, RISK, Model
 from retention.models.parallel import side_by_side
-from retention.models.reasons import by_theme
 from retention.models.recipe import Recipe
 from retention.models.splits import CALIBRATION_FOLDS, FOLDS, cohort_places, later_cohorts
-from retention.tables.standing import Roll
+from retention.progress import Progress, unreported
+from retention.tables.rows.standing import Roll
 
 T = TypeVar("T")
 _FITTING = "Fitting and testing on held-out students"
-Progress = Callable[[float, str], None]
 # Beside an assessment of past students: the outcome, and the risk behind the headline figures, where there is one.
 LEFT, TEST_RISK = "@left", "@test risk"
 
@@ -37,7 +38,7 @@ class Trained:
 
 
 def cross_fit(
-    sample: Sample, recipe: Recipe, beside: Sequence[Callable[[], T]] = (), progress: Progress = lambda *_: None
+    sample: Sample, recipe: Recipe, beside: Sequence[Callable[[], T]] = (), progress: Progress = unreported
 ) -> tuple[Model, np.ndarray, list[T]]:
     """A fit for each fold and a final one, the folds, and the results of other tasks that ran beside them."""
     learner, left, folds = find_learner(recipe.learner), sample.left, sample.folds(recipe.seed, FOLDS)
@@ -69,7 +70,7 @@ def _fit_and_score(
     return fitted, fitted.score(sample.frame[test])
 
 
-def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress = lambda *_: None) -> Trained:
+def train(roll: Roll, predictors: list[str], recipe: Recipe, progress: Progress = unreported) -> Trained:
     schema, left, learner = roll.schema, roll.left, find_learner(recipe.learner)
     sample, cohort = Sample.of(roll, predictors), cohort_places(roll)
     frame, tested, fit_and_score = sample.frame, later_cohorts(cohort, left), partial(_fit_and_score, sample, recipe)

@@ -2,7 +2,7 @@
 
 import re
 
-from retention.tables.schema import Schema
+from retention.tables.columns.schema import Schema
 
 ENTRY = "entry"
 USUAL_CUT_OFF = 28

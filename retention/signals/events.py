@@ -13,12 +13,12 @@ from retention.signals.log_files import Log
 from retention.signals.mapping import MOODLE_USER, is_moodle
 from retention.signals.recipes import ROLES, LogRecipe, SourceRecipe
 from retention.signals.times import read_times
-from retention.tables.categories import read_categories, read_ids
-from retention.tables.formats import as_text
-from retention.tables.numbers import read_numbers
-from retention.tables.roster import stack
-from retention.tables.students import row_hashes
-from retention.tables.text import match_names
+from retention.tables.files.formats import as_text
+from retention.tables.rows.roster import stack
+from retention.tables.rows.students import row_hashes
+from retention.tables.values.categories import read_categories, read_ids
+from retention.tables.values.numbers import read_numbers
+from retention.tables.values.text import match_names
 from retention.wording import count
 
 MAX_EVENTS = 200_000_000

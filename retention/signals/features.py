@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from retention.tables.schema import Column
+from retention.tables.columns.schema import Column
 from retention.wording import capitalised
 
 DAY = 86_400_000  # Times are in milliseconds.

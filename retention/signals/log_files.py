@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 
 from retention.errors import EmptyFileError, InputError
-from retention.tables.formats import as_text, read_grid
-from retention.tables.reading import frame_table, open_file, read_table
-from retention.tables.table import Source, Table
-from retention.tables.text import match_names, tidy
+from retention.tables.files.formats import as_text, read_grid
+from retention.tables.files.reading import frame_table, open_file, read_table
+from retention.tables.files.table import Source, Table
+from retention.tables.values.text import match_names, tidy
 from retention.wording import quoted
 
 LARGE = 30_000_000  # Bytes.

@@ -11,10 +11,10 @@ from retention.signals.features import DAY, Features
 from retention.signals.networks import network_features
 from retention.signals.placing import Placed, place, term_starts
 from retention.signals.recipes import LogRecipe
-from retention.tables.categories import read_categories
-from retention.tables.cohorts import cohorts_of
-from retention.tables.schema import Schema
-from retention.tables.text import fold, mentions
+from retention.tables.columns.cohorts import cohorts_of
+from retention.tables.columns.schema import Schema
+from retention.tables.values.categories import read_categories
+from retention.tables.values.text import fold, mentions
 
 MOST_TYPES = 30
 MOST_DAYS = 4000

@@ -8,12 +8,12 @@ import pandas as pd
 from retention.errors import InputError
 from retention.signals.recipes import CLOCKS, ROLES, LogRecipe
 from retention.signals.times import guess_clock, holds_dates
-from retention.tables import vocabulary
-from retention.tables.dates import date_order
-from retention.tables.guessing import find_column
-from retention.tables.schema import Schema
-from retention.tables.table import Table
-from retention.tables.text import is_missing, match_names, mentions, tidy
+from retention.tables.columns.guessing import find_column
+from retention.tables.columns.schema import Schema
+from retention.tables.files.table import Table
+from retention.tables.values import vocabulary
+from retention.tables.values.dates import date_order
+from retention.tables.values.text import is_missing, match_names, mentions, tidy
 from retention.wording import listed
 
 MOODLE_USER = r"(?i)^The user with (?:the )?id '?(\d+)"

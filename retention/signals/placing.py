@@ -9,9 +9,9 @@ from retention.errors import InputError
 from retention.signals.events import key_columns
 from retention.signals.features import DAY
 from retention.signals.recipes import LogRecipe, SourceRecipe
-from retention.tables.cohorts import cohort_starts, cohorts_of
-from retention.tables.schema import Schema
-from retention.tables.text import fold
+from retention.tables.columns.cohorts import cohort_starts, cohorts_of
+from retention.tables.columns.schema import Schema
+from retention.tables.values.text import fold
 from retention.wording import quoted
 
 

@@ -17,9 +17,9 @@ from retention.signals.mapping import best_match, describe, map_log
 from retention.signals.placing import match_rows, place
 from retention.signals.recipes import ROLES, LogRecipe, SourceRecipe, SurveyRecipe
 from retention.signals.surveys import in_time, learn_survey, map_survey, read_answers, survey_features
-from retention.tables.cohorts import cohorts_of
-from retention.tables.standing import Roll
-from retention.tables.text import match_names
+from retention.tables.columns.cohorts import cohorts_of
+from retention.tables.rows.standing import Roll
+from retention.tables.values.text import match_names
 from retention.wording import count, quoted
 
 

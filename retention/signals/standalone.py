@@ -11,7 +11,7 @@ from retention.signals.features import DAY
 from retention.signals.logs import MOST_DAYS, learn_log, log_features
 from retention.signals.placing import term_starts
 from retention.signals.recipes import LogRecipe
-from retention.tables.schema import Schema
+from retention.tables.columns.schema import Schema
 
 
 def standalone_features(

@@ -15,14 +15,14 @@ from retention.signals.mapping import guess_columns
 from retention.signals.placing import place
 from retention.signals.recipes import LogRecipe, SurveyRecipe
 from retention.signals.times import holds_dates, read_times
-from retention.tables import vocabulary
-from retention.tables.categories import read_categories, read_ids
-from retention.tables.dates import date_order
-from retention.tables.guessing import find_column
-from retention.tables.numbers import read_numbers
-from retention.tables.schema import Schema
-from retention.tables.table import Table
-from retention.tables.text import fold, is_missing, match_names, mentions, tidy
+from retention.tables.columns.guessing import find_column
+from retention.tables.columns.schema import Schema
+from retention.tables.files.table import Table
+from retention.tables.values import vocabulary
+from retention.tables.values.categories import read_categories, read_ids
+from retention.tables.values.dates import date_order
+from retention.tables.values.numbers import read_numbers
+from retention.tables.values.text import fold, is_missing, match_names, mentions, tidy
 from retention.wording import count
 
 _LOADS = 0.3

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from retention.errors import InputError
 from retention.signals.features import DAY
-from retention.tables.dates import TIME_OF_DAY, looks_like_date, read_dates
-from retention.tables.numbers import looks_numeric, read_numbers
-from retention.tables.text import is_missing, mentions
+from retention.tables.values.dates import TIME_OF_DAY, looks_like_date, read_dates
+from retention.tables.values.numbers import looks_numeric, read_numbers
+from retention.tables.values.text import is_missing, mentions
 
 _UNITS = {"day": DAY, "seconds": 1000, "epoch": 1000, "epoch-ms": 1, "epoch-us": 1e-3, "epoch-ns": 1e-6, "serial": DAY}
 _CLOCK_FACE = (

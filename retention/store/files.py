@@ -3,15 +3,16 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import IO
 from uuid import uuid4
 
 import pandas as pd
 
+from retention.memo import remember
 from retention.store.home import folder, private_file
-from retention.tables.table import Table
+from retention.tables.files.table import Table
 
 
 def path_of(name: str) -> Path:
@@ -58,7 +59,7 @@ def kept(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     return pd.read_parquet(path_of(name))
 
 
-@lru_cache(maxsize=12)
+@remember(most=12)
 def _read(path: Path) -> pd.DataFrame:
     frame = pd.read_parquet(path)
     # Parquet forgets the type of a category's levels when it has none.

@@ -9,8 +9,8 @@ from retention.ui import session
 from retention.ui.display import notice, say
 from retention.ui.downloads import download
 from retention.wording import quoted
-from retention.workflows import holdings, upkeep
 from retention.workflows.access import Actor
+from retention.workflows.administer import erasure, holdings, upkeep
 from retention.workflows.projects import DEMO
 
 
@@ -44,8 +44,8 @@ def one_student() -> None:
     sure = st.text_input("To confirm, type the ID again", width=340).strip() == person
     if st.button("Erase this student", disabled=not (sure and projects)):
         with st.spinner("Erasing, and fitting again"):
-            erased = [holdings.erase_student(actor, project, person) for project in projects]
-        doubt = f" {holdings.UNSEARCHED}" * any(done["imports_without_their_id"] for done in erased)
+            erased = [erasure.erase_student(actor, project, person) for project in projects]
+        doubt = f" {erasure.UNSEARCHED}" * any(done["imports_without_their_id"] for done in erased)
         session.announce(f"The student has been erased from {quoted(projects, 20)}.{doubt}")
 
 

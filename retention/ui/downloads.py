@@ -16,7 +16,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import PlainTextResponse, Response
 
 from retention.errors import InputError
-from retention.tables.export import to_csv
+from retention.tables.files.export import to_csv
 from retention.ui import session
 from retention.workflows.access import ANALYSING, record_export
 from retention.workflows.projects import DEMO

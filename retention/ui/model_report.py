@@ -1,11 +1,13 @@
 """Shows how good a model is."""
 
+import pandas as pd
 import streamlit as st
 
 from retention.charts import model as charts
+from retention.charts.drivers import INFLUENCE, bars
 from retention.charts.sources import how_early as how_early_chart
 from retention.ui.display import chart, figure_card, notice, points, say
-from retention.workflows.versions import Version, how_early
+from retention.workflows.train.versions import Version, how_early
 
 
 def show_model(version: Version, companions: list[Version]) -> None:
@@ -53,9 +55,8 @@ def show_model(version: Version, companions: list[Version]) -> None:
 
     st.header("The most important predictors", anchor=False)
     st.caption("How far each moves students' scores, up or down. These go with leaving; they need not cause it.")
-    chart(
-        charts.importance([(schema.label(name), share) for name, share in version.influence.items()][:12]), "importance"
-    )
+    shares = pd.Series(version.influence).head(12)
+    chart(bars([schema.label(name) for name in shares.index], shares, INFLUENCE, ".0%"), "importance")
     if version.set_aside:
         with st.expander("Columns that this model does not use"):
             points(f"{name}: {reason}" for name, reason in version.set_aside.items())

@@ -14,8 +14,8 @@ def follow_job(kind: str) -> bool:
     if job and job.active:
         _progress(kind)
     elif job and job.state != jobs.DONE:
-        notice(job.message, "error" if job.state == jobs.FAILED else "info")
-        if kind != jobs.TRAIN and job.interrupted and st.button("Resume it", icon=":material/resume:"):
+        notice(job.message, "info" if job.state == jobs.CANCELLED else "error")
+        if job.resumable and st.button("Resume it", icon=":material/resume:"):
             jobs.start_job(actor, project, kind, job.settings)
             st.rerun()
     return bool(job and job.active)

@@ -6,12 +6,12 @@ from typing import NoReturn, TypeVar
 import streamlit as st
 
 from retention.errors import InputError
-from retention.tables.changes import ScoringStoppedError
+from retention.tables.guards.changes import ScoringStoppedError
 from retention.ui.display import notice, points
 from retention.workflows.access import Actor
-from retention.workflows.datasets import Dataset, open_dataset
+from retention.workflows.data.datasets import Dataset, open_dataset
+from retention.workflows.flag.scoring import Scores, project_scores
 from retention.workflows.jobs import latest_job
-from retention.workflows.scoring import Scores, project_scores
 
 T = TypeVar("T")
 

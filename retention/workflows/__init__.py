@@ -1,1 +1,1 @@
-"""One module for each use case. Every interface goes through these."""
+"""One module for each use case, in a folder for each kind of work. Every interface goes through these."""

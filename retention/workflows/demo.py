@@ -6,16 +6,17 @@ from retention.models.recipe import Recipe
 from retention.signals.log_files import frame_log, table_log
 from retention.signals.sources import SourceFile
 from retention.store.home import lock
-from retention.tables.reading import frame_table
+from retention.tables.files.reading import frame_table
 from retention.workflows.access import Actor
-from retention.workflows.datasets import Dataset, find_dataset, open_dataset
-from retention.workflows.importing import stage_history, store_dataset
+from retention.workflows.data.datasets import Dataset, find_dataset, open_dataset
+from retention.workflows.data.importing import store_dataset
+from retention.workflows.data.sources import add_sources
+from retention.workflows.data.staging import stage_history
+from retention.workflows.flag.scoring import project_scores
 from retention.workflows.jobs import latest_job, start_training
 from retention.workflows.projects import DEMO
-from retention.workflows.scoring import project_scores
-from retention.workflows.sources import add_sources
-from retention.workflows.training import train_versions
-from retention.workflows.versions import list_versions
+from retention.workflows.train.training import train_versions
+from retention.workflows.train.versions import list_versions
 
 _END_OF_TERM = ("Credits earned", "First-term GPA", "Attendance (%)", "Weekly logins")
 

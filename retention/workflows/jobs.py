@@ -17,10 +17,11 @@ from retention.store import database, records
 from retention.store.database import Record
 from retention.store.home import lock
 from retention.workflows.access import Actor
-from retention.workflows.datasets import open_dataset
+from retention.workflows.data.datasets import open_dataset
 from retention.workflows.projects import open_project
 
-QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
+QUEUED, RUNNING, DONE = "queued", "running", "done"
+FAILED, CANCELLED, INTERRUPTED = "failed", "cancelled", "interrupted"
 TRAIN, COMPARE, DRIVERS = "train", "compare", "drivers"
 NOUNS = {TRAIN: "Training", COMPARE: "The comparison", DRIVERS: "The analysis"}
 
@@ -39,8 +40,8 @@ class Job:
         return self.state in (QUEUED, RUNNING)
 
     @property
-    def interrupted(self) -> bool:
-        return self.message in (_stopped(self.kind, "interrupted"), _stopped(self.kind, "cancelled"))
+    def resumable(self) -> bool:
+        return self.kind != TRAIN and self.state in (CANCELLED, INTERRUPTED)
 
 
 def start_training(
@@ -67,7 +68,7 @@ def start_job(actor: Actor, project: str, kind: str, settings: dict[str, Any]) -
 
     def watch() -> None:
         worker.wait()
-        end_job(record.id, FAILED, _stopped(record.kind, "interrupted"))
+        _stop(record.id, record.kind, INTERRUPTED)
 
     Thread(target=watch, daemon=True).start()
     return _job(record)
@@ -76,14 +77,14 @@ def start_job(actor: Actor, project: str, kind: str, settings: dict[str, Any]) -
 def latest_job(actor: Actor, project: str, kind: str = TRAIN) -> Job | None:
     record = database.latest(records.jobs, project_id=open_project(actor, project).id, kind=kind)
     if record and _abandoned(record):
-        end_job(record.id, FAILED, _stopped(record.kind, "interrupted"))
+        _stop(record.id, record.kind, INTERRUPTED)
         record = database.get(records.jobs, record.id)
     return _job(record) if record else None
 
 
 def cancel_job(actor: Actor, project: str, kind: str = TRAIN) -> None:
     if job := latest_job(actor, project, kind):
-        end_job(job.id, CANCELLED, _stopped(kind, "cancelled"))
+        _stop(job.id, kind, CANCELLED)
 
 
 def end_job(job_id: int, state: str, message: str) -> None:
@@ -110,7 +111,6 @@ def _job(record: Record) -> Job:
     return Job(record.id, record.state, record.progress, record.message, record.kind, record.settings)
 
 
-def _stopped(kind: str, how: str) -> str:
-    return f"{NOUNS[kind]} was {how}" + (
-        ", and nothing was changed." if kind == TRAIN else ". Its finished fits are kept."
-    )
+def _stop(job_id: int, kind: str, state: str) -> None:
+    aftermath = ", and nothing was changed." if kind == TRAIN else ". Its finished fits are kept."
+    end_job(job_id, state, f"{NOUNS[kind]} was {state}{aftermath}")

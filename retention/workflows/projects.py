@@ -3,7 +3,7 @@
 from retention.errors import InputError
 from retention.store import database, records
 from retention.store.database import Connection, Record
-from retention.tables.text import tidy
+from retention.tables.values.text import tidy
 from retention.wording import quoted
 from retention.workflows.access import ANALYSING, ANYONE, Actor, require
 

@@ -9,19 +9,19 @@ from typing import Any
 from retention.comparison.request import Request
 from retention.errors import InputError
 from retention.models.recipe import Recipe
-from retention.models.validation import Progress
+from retention.progress import Progress
 from retention.store import database, records
 from retention.store.database import Connection
 from retention.store.home import lock
 from retention.workflows.access import Actor
-from retention.workflows.comparing import plan_comparison, run_comparison
-from retention.workflows.datasets import load_dataset
-from retention.workflows.drivers import Part, find_part
+from retention.workflows.data.datasets import load_dataset
+from retention.workflows.explore.comparing import plan_comparison, run_comparison
+from retention.workflows.explore.drivers import Part, find_part
+from retention.workflows.explore.studies import OnCommit
+from retention.workflows.flag.scoring import project_scores
 from retention.workflows.jobs import CANCELLED, COMPARE, DONE, DRIVERS, FAILED, NOUNS, QUEUED, RUNNING, TRAIN, end_job
-from retention.workflows.scoring import project_scores
-from retention.workflows.studies import OnCommit
-from retention.workflows.training import train_versions
-from retention.workflows.versions import Version
+from retention.workflows.train.training import train_versions
+from retention.workflows.train.versions import Version
 
 
 def work(job_id: int) -> None:

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 import retention
 from retention.store import database, records
-from retention.workflows import team
+from retention.workflows.administer import team
 from tests.browser.driving import button, serving, settle, visit
 from tests.helpers import ME, ROOT, free_port, needed, train
 

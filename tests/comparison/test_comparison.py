@@ -8,16 +8,16 @@ from scipy import stats
 from sklearn import metrics
 
 import retention
-from retention.comparison import significance, trials
+from retention.comparison import measures, significance, trials
 from retention.comparison.designs import make_task
 from retention.comparison.measures import judge
 from retention.comparison.request import Request
 from retention.demo.college import CHOICES, simulate_college
 from retention.models.learners import LEARNERS
-from retention.workflows.comparing import subject_of
-from retention.workflows.datasets import open_dataset
-from retention.workflows.studies import latest_study
-from retention.workflows.versions import list_versions
+from retention.workflows.data.datasets import open_dataset
+from retention.workflows.explore.comparing import subject_of
+from retention.workflows.explore.studies import latest_study
+from retention.workflows.train.versions import list_versions
 from tests.helpers import ME, STATUS, stage, train
 
 NOWHERE = SimpleNamespace(get=lambda name: None, put=lambda name, frame: None)
@@ -230,3 +230,10 @@ def test_a_second_export_of_the_same_students_is_no_other_site(history):
     rows = compare(history, question="transfer", projects=["other"])["results"]
     away = {row["trained_on"]: row["students"] for row in rows if row["trained_on"] != row["tested_on"]}
     assert away == {"other": len(history) - 900}
+
+
+def test_the_best_of_many_must_be_further_from_chance():
+    left = np.arange(400) < 200
+    students = pd.DataFrame({"left": left, "risk": np.arange(400) % 200 + 17.5 * left, "repeat": 0, "flagged": False})
+    alone = measures.Tested(None, students, folded=False)  # An AUC of 0.586, three standard errors from 0.5.
+    assert alone.beats_chance and not replace(alone, contestants=100).beats_chance

@@ -6,8 +6,8 @@ from sklearn.metrics import adjusted_rand_score
 from retention.charts.clusters import radar
 from retention.errors import InputError
 from retention.insights.clusters import METHODS, compare_k, find_clusters
-from retention.tables.schema import Column, Schema
-from retention.workflows.clustering import cluster_students
+from retention.tables.columns.schema import Column, Schema
+from retention.workflows.explore.clustering import cluster_students
 from tests.helpers import STATUS, stage
 
 RNG = np.random.default_rng(0)

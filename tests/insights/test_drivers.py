@@ -9,9 +9,9 @@ from retention.insights import rules, shuffling
 from retention.models.fitting import Sample
 from retention.models.recipe import Recipe
 from retention.models.validation import cross_fit
-from retention.workflows import drivers
-from retention.workflows.scoring import project_scores
-from retention.workflows.training import train_versions
+from retention.workflows.explore import drivers
+from retention.workflows.flag.scoring import project_scores
+from retention.workflows.train.training import train_versions
 from tests.helpers import ME, STATUS, real_data, stage, train
 
 

@@ -7,9 +7,9 @@ from retention.models import model, tuning, validation
 from retention.models.fitting import Sample
 from retention.models.learners import LEARNERS
 from retention.models.recipe import IMBALANCE, Recipe
-from retention.workflows.advising import explain_student
-from retention.workflows.scoring import project_scores
-from retention.workflows.training import train_versions
+from retention.workflows.advise.explanations import explain_student
+from retention.workflows.flag.scoring import project_scores
+from retention.workflows.train.training import train_versions
 from tests.helpers import ME, stage
 
 FEW_TREES = {"random-forest": {"n_estimators": 20}, "conditional-forest": {"trees": 40}}

@@ -8,13 +8,14 @@ from xgboost import DMatrix, XGBClassifier
 
 import retention
 from retention.models.blend import Blend
-from retention.models.figures import auc_interval, curves, rate_interval
+from retention.models.explaining.reasons import top_reasons
+from retention.models.explaining.tree_shap import tree_shap
+from retention.models.figures import curves
+from retention.models.intervals import auc_interval, rate_interval
 from retention.models.preparation import prepare
-from retention.models.reasons import top_reasons
 from retention.models.splines import SplineLogistic
 from retention.models.splits import later_cohorts
-from retention.models.tree_shap import tree_shap
-from retention.tables.schema import Column, Schema
+from retention.tables.columns.schema import Column, Schema
 from tests.helpers import real_data, train
 
 RNG = np.random.default_rng(0)

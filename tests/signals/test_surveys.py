@@ -8,8 +8,8 @@ from retention.errors import InputError
 from retention.signals.log_files import table_log
 from retention.signals.sources import SourceFile, attach
 from retention.signals.surveys import learn_survey, map_survey, read_answers, survey_features
-from retention.tables.reading import frame_table
-from retention.tables.schema import Schema
+from retention.tables.columns.schema import Schema
+from retention.tables.files.reading import frame_table
 from tests.helpers import read, real_data, stage
 
 PEOPLE = simulate_people(1500)

@@ -16,12 +16,14 @@ from retention.demo.behaviour import STARTS, simulate_ties
 from retention.demo.college import CHOICES, HIDDEN, simulate_people
 from retention.store import database, records
 from retention.store import upkeep as store_upkeep
-from retention.tables.reading import frame_table
-from retention.workflows import casework, holdings, team, upkeep
+from retention.tables.files.reading import frame_table
 from retention.workflows.access import Actor
-from retention.workflows.datasets import open_dataset
-from retention.workflows.importing import stage_refresh, store_dataset
-from retention.workflows.versions import list_versions
+from retention.workflows.administer import erasure, holdings, team, upkeep
+from retention.workflows.advise import casework
+from retention.workflows.data.datasets import open_dataset
+from retention.workflows.data.importing import store_dataset
+from retention.workflows.data.staging import stage_refresh
+from retention.workflows.train.versions import list_versions
 from tests.helpers import ME, STATUS, open_page, text, train
 
 # Dies at the last moment before the first transaction that adds to a table would be committed.
@@ -144,11 +146,11 @@ def test_a_student_is_exported_and_then_erased_everywhere(either_database, home)
     assert {each["what"] for each in held["records"]} == {"as read", "as uploaded", "source: messages", "score"}
     assert held["notes"][0]["text"] == "A private matter"
     assert str(held).count("SIM") == str(held).count(now)
-    holdings.erase_student(*ME, now)
+    erasure.erase_student(*ME, now)
     assert retention.score().set_index("Student ID")["risk"].equals(before["risk"].drop(now))
     fitted = list_versions(*ME)[0].record.fitted_file
     assert past in everything_stored(home)
-    holdings.erase_student(*ME, past)
+    erasure.erase_student(*ME, past)
     assert not any(word in everything_stored(home) for word in (past, now, "A private matter"))
     assert not (home / "files" / fitted).exists()
     new, old = list_versions(*ME)
@@ -157,14 +159,14 @@ def test_a_student_is_exported_and_then_erased_everywhere(either_database, home)
     with pytest.raises(retention.InputError, match="in the meantime"):
         store_dataset(*ME, staged)
     with pytest.raises(retention.InputError, match="holds nothing"):
-        holdings.erase_student(*ME, now)
+        erasure.erase_student(*ME, now)
 
 
 def test_erasing_waits_for_other_work(college, monkeypatch):
     train(college)
     monkeypatch.setattr(store_upkeep, "_PATIENCE", 0)
     with store_upkeep.writing(), pytest.raises(retention.InputError, match="under way"):
-        holdings.erase_student(*ME, "SIM0000001")
+        erasure.erase_student(*ME, "SIM0000001")
 
 
 def test_deleting_a_project_leaves_the_others_and_no_file_of_its_own(either_database, home, college):
@@ -187,7 +189,7 @@ def test_erasure_reaches_an_import_that_had_no_id_and_spares_a_shared_address(ho
     history["Email"] = ["none@example.edu"] * 2 + [f"s{number}@example.edu" for number in range(2, len(history))]
     log = retention.log(history[["Email"]].assign(Day=1), "Email", time="Day")
     train(history, sources=[log], as_of="entry", prediction_day=7, use=True)
-    assert holdings.erase_student(*ME, "SIM0000001")["models"] == 2
+    assert erasure.erase_student(*ME, "SIM0000001")["models"] == 2
     assert "Person 0000001x" not in everything_stored(home)
     assert len(open_dataset(*ME).sources[0].records()) == len(history)
 

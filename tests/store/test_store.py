@@ -9,13 +9,13 @@ from alembic.migration import MigrationContext
 
 import retention
 from retention.store import database, fitted, records
-from retention.tables.predictors import predictor_values
+from retention.tables.guards.predictors import predictor_values
 from retention.workflows.access import LOCAL_USER, Actor, role_of
-from retention.workflows.casework import open_case, open_caseload
-from retention.workflows.studies import latest_study
-from retention.workflows.team import list_supports
-from retention.workflows.training import load_model
-from retention.workflows.versions import list_versions
+from retention.workflows.administer.team import list_supports
+from retention.workflows.advise.casework import open_case, open_caseload
+from retention.workflows.explore.studies import latest_study
+from retention.workflows.train.training import load_model
+from retention.workflows.train.versions import list_versions
 from tests.helpers import ME, train
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from retention.errors import InputError
-from retention.tables.predictors import check_enough
-from retention.tables.schema import load_choices
-from retention.workflows.importing import stage_history
-from retention.workflows.training import plan_training
+from retention.tables.columns.schema import load_choices
+from retention.tables.guards.predictors import check_enough
+from retention.workflows.data.staging import stage_history
+from retention.workflows.train.training import plan_training
 from tests.helpers import STATUS, read, real_data, stage
 
 LEAKS = {

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retention.errors import InputError
-from retention.tables import limits
-from retention.tables.formats import sheet_names
-from retention.tables.reading import open_file
-from retention.tables.table import Source
+from retention.tables.files import limits
+from retention.tables.files.formats import sheet_names
+from retention.tables.files.reading import open_file
+from retention.tables.files.table import Source
 from tests.helpers import read, real_data
 
 HEADER = ["id", "city", "gpa", "aid"]

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from retention.errors import InputError
-from retention.tables.joining import join_tables
-from retention.tables.standing import EARLY, GONE, UNRECORDED
+from retention.tables.rows.joining import join_tables
+from retention.tables.rows.standing import EARLY, GONE, UNRECORDED
 from tests.helpers import STATUS, read, stage
 
 

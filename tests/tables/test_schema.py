@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from retention.errors import InputError
-from retention.tables.guessing import guess_schema
-from retention.tables.reading import frame_table
-from retention.tables.schema import load_choices, parse_toml
-from retention.workflows.importing import stage_history
+from retention.tables.columns.guessing import guess_schema
+from retention.tables.columns.schema import load_choices, parse_toml
+from retention.tables.files.reading import frame_table
+from retention.workflows.data.staging import stage_history
 from tests.helpers import STATUS, read, real_data, stage
 
 

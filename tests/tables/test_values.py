@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retention.errors import InputError
-from retention.tables.categories import read_categories, read_ids
-from retention.tables.cohorts import order_cohorts
-from retention.tables.dates import read_dates
-from retention.tables.export import to_csv
-from retention.tables.numbers import read_numbers
-from retention.tables.schema import Schema
+from retention.tables.columns.cohorts import order_cohorts
+from retention.tables.columns.schema import Schema
+from retention.tables.files.export import to_csv
+from retention.tables.values.categories import read_categories, read_ids
+from retention.tables.values.dates import read_dates
+from retention.tables.values.numbers import read_numbers
 
 
 def cells(*texts, name="x"):

@@ -5,9 +5,9 @@ import pytest
 import retention
 from retention.errors import InputError
 from retention.store import database, records
-from retention.tables.standing import OFF_ROSTER
-from retention.workflows.datasets import open_dataset
-from retention.workflows.importing import stage_schema_change
+from retention.tables.rows.standing import OFF_ROSTER
+from retention.workflows.data.datasets import open_dataset
+from retention.workflows.data.staging import stage_schema_change
 from tests.helpers import ME, STATUS, train
 
 

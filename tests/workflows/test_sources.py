@@ -10,11 +10,11 @@ from retention.models.fitting import Sample
 from retention.models.model import BASE, SCORE
 from retention.models.recipe import Recipe
 from retention.store import database, records
-from retention.workflows.advising import explain_student, weekly_activity
-from retention.workflows.datasets import open_dataset
-from retention.workflows.importing import store_dataset
-from retention.workflows.scoring import project_scores
-from retention.workflows.sources import add_sources, name_factors, update_sources
+from retention.workflows.advise.explanations import explain_student, weekly_activity
+from retention.workflows.data.datasets import open_dataset
+from retention.workflows.data.importing import store_dataset
+from retention.workflows.data.sources import add_sources, name_factors, update_sources
+from retention.workflows.flag.scoring import project_scores
 from tests.helpers import ME, STATUS, real_data, stage, train
 
 PEOPLE = simulate_people(900)

@@ -15,15 +15,20 @@ from retention.decisions.fairness import concerns, fairness, groups_of
 from retention.decisions.policy import Policy
 from retention.demo.college import HIDDEN, simulate_people
 from retention.models.recipe import Recipe
-from retention.workflows import analyses, casework, commands, holdings, jobs, monitoring, team, thresholds, upkeep
+from retention.workflows import jobs
 from retention.workflows.access import Actor, NotAllowedError
-from retention.workflows.datasets import open_dataset
-from retention.workflows.importing import store_dataset
-from retention.workflows.model_card import model_card
+from retention.workflows.administer import erasure, holdings, team, upkeep
+from retention.workflows.advise import casework
+from retention.workflows.commands import analyses
+from retention.workflows.commands.inputs import Inputs
+from retention.workflows.data.datasets import open_dataset
+from retention.workflows.data.importing import store_dataset
+from retention.workflows.flag import monitoring, thresholds
+from retention.workflows.flag.model_card import model_card
+from retention.workflows.flag.scoring import project_scores
 from retention.workflows.projects import project_names
-from retention.workflows.scoring import project_scores
-from retention.workflows.training import train_versions
-from retention.workflows.versions import list_versions, put_into_use
+from retention.workflows.train.training import train_versions
+from retention.workflows.train.versions import list_versions, put_into_use
 from tests.helpers import ME, STATUS, open_page, ran, stage, train
 
 ADVISOR, ANALYST, STRANGER = (Actor(f"{name}@example.edu") for name in ("advisor", "analyst", "stranger"))
@@ -58,8 +63,8 @@ def test_each_role_is_held_to_its_own_work(staffed, college):
         lambda actor: train_versions(actor, "new", dataset, Recipe()),
         lambda actor: jobs.start_training(actor, project, Recipe()),
         lambda actor: put_into_use(actor, project, 1),
-        lambda actor: commands.clusters(actor, project, 3, (), "k-means"),
-        lambda actor: analyses.compare(actor, project, commands.Inputs(), Request()),
+        lambda actor: analyses.clusters(actor, project, 3, (), "k-means"),
+        lambda actor: analyses.compare(actor, project, Inputs(), Request()),
         lambda actor: analyses.drivers(actor, project),
         lambda actor: monitoring.reviews(actor, project),
         lambda actor: model_card(actor, project),
@@ -71,7 +76,7 @@ def test_each_role_is_held_to_its_own_work(staffed, college):
         team.list_people,
         team.audit_log,
         lambda actor: holdings.export_student(actor, project, "SIM0001500"),
-        lambda actor: holdings.erase_student(actor, project, "SIM0001500"),
+        lambda actor: erasure.erase_student(actor, project, "SIM0001500"),
         lambda actor: upkeep.delete_project(actor, project),
         lambda actor: upkeep.back_up(actor, BytesIO()),
         lambda actor: upkeep.restore(actor, BytesIO(), replace=True),
@@ -222,6 +227,7 @@ def test_a_planted_gap_is_named_and_chance_is_not():
     groups, risk = pd.Series(rng.choice(["a", "b", "c"], 6000)), rng.beta(1, 4, 6000)
     left = rng.random(6000) < risk
     assert concerns(fairness(groups, left, risk, risk > 0.3)) == []
+    assert concerns(fairness(groups, left, risk / 2, risk > 0.3)) == []  # Too low for everyone alike.
     low = np.where(groups == "b", risk / 2, risk)
     gaps = concerns(fairness(groups, left, low, low > 0.3))
     assert len(gaps) == 3 and 'are missed in "b"' in gaps[0] and gaps[2].startswith('In "b" the mean risk')

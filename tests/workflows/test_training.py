@@ -10,11 +10,11 @@ from retention.models.recipe import Recipe
 from retention.store import database, records
 from retention.workflows import jobs
 from retention.workflows.access import LOCAL_USER
-from retention.workflows.datasets import open_dataset
-from retention.workflows.importing import store_dataset
+from retention.workflows.data.datasets import open_dataset
+from retention.workflows.data.importing import store_dataset
 from retention.workflows.projects import DEMO, project_names
-from retention.workflows.training import train_versions
-from retention.workflows.versions import list_versions, put_into_use
+from retention.workflows.train.training import train_versions
+from retention.workflows.train.versions import list_versions, put_into_use
 from tests.helpers import ME, stage, train
 
 
@@ -100,7 +100,7 @@ def test_a_job_trains_in_another_process(workers):
     assert list_versions(*ME)[0].record.import_id == open_dataset(*ME).id
 
 
-@pytest.mark.parametrize("ending", [jobs.CANCELLED, jobs.FAILED])
+@pytest.mark.parametrize("ending", [jobs.CANCELLED, jobs.INTERRUPTED])
 def test_a_cancelled_or_killed_job_changes_nothing(workers, monkeypatch, ending):
     monkeypatch.setattr(jobs.Thread, "start", lambda _: None)  # As if the server that started it had been restarted.
     jobs.start_training(*ME, Recipe("random-forest"))

@@ -12,7 +12,7 @@ from retention.comparison.trials import Scores, Trial
 from retention.errors import InputError
 from retention.findings import Finding
 from retention.models.figures import curves
-from retention.tables.text import fold
+from retention.tables.values.text import fold
 from retention.wording import quoted
 
 ALL = "all together"

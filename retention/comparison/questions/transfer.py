@@ -17,9 +17,9 @@ from retention.errors import InputError
 from retention.findings import Finding
 from retention.models.fitting import Sample
 from retention.models.splits import FOLDS
-from retention.tables.guessing import find_column
-from retention.tables.students import ROW, row_hashes, same_people
-from retention.tables.text import match_names
+from retention.tables.columns.guessing import find_column
+from retention.tables.rows.students import ROW, row_hashes, same_people
+from retention.tables.values.text import match_names
 from retention.wording import count, quoted
 
 _FILLED = 0.05  # A site has a column if at least this share of its students do.

@@ -1,0 +1,1 @@
+"""SHAP values, shuffling, and reasons in words."""

@@ -1,0 +1,1 @@
+"""The schema: what each column is and means, and how that is guessed."""

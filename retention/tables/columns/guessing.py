@@ -1,0 +1,155 @@
+"""Completes the user's choices into a whole schema."""
+
+import difflib
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+import pandas as pd
+
+from retention.errors import InputError
+from retention.tables.columns.keys import counts_rows, guess_key
+from retention.tables.columns.kinds import guess_kind
+from retention.tables.columns.outcomes import complete_meanings
+from retention.tables.columns.schema import Choices, Schema, checked
+from retention.tables.files.table import Table
+from retention.tables.values import vocabulary
+from retention.tables.values.categories import read_categories
+from retention.tables.values.dates import date_order
+from retention.tables.values.text import is_missing, match_names, mentions, tidy
+from retention.wording import capitalised, quoted
+
+_NAMED = ("outcome", "person", "cohort", "campus", "advisor", "leaving_date")
+
+
+def guess_schema(table: Table, choices: Choices | None = None) -> Schema:
+    choices = _resolved(checked(choices or {}), list(table.cells))
+    sample = table.sample()
+    kinds = {name: choices["columns"].get(name, {}).get("kind") or guess_kind(name, sample[name]) for name in sample}
+    choices.setdefault("outcome", _guess_outcome(sample))
+    wanted = [name for name in sample if choices["columns"].get(name, {}).get("role") != "ignored"]
+    free = [name for name in wanted if name not in [choices.get(role) for role in _NAMED]]
+    for role, pattern in (
+        ("cohort", vocabulary.COHORT),
+        ("campus", vocabulary.CAMPUS),
+        ("advisor", vocabulary.ADVISOR),
+    ):
+        named = [name for name in free if mentions(name, pattern) and _fits(role, sample[name])]
+        named += [name for name in free if role == "cohort" and _holds_terms(sample[name])]
+        choices.setdefault(role, named[0] if named else "")
+    if "id" not in choices:
+        choices["id"] = guess_key(table, kinds, choices["cohort"], [n for n in wanted if n != choices["outcome"]])
+    if choices.get("person") not in choices["id"]:
+        choices["person"] = max(choices["id"], key=lambda name: sample[name].nunique(), default="")
+    if choices["outcome"]:
+        values = list(read_categories(table.cells[choices["outcome"]].drop_duplicates()).cat.categories)
+        choices |= complete_meanings(choices["outcome"], values, choices)
+    if not choices.get("date_order"):
+        orders = {date_order(sample[name]) for name in sample if kinds[name] == "date"} - {""}
+        choices["date_order"] = orders.pop() if len(orders) == 1 else ""
+    choices["columns"] = {name: _column(name, kinds[name], table, sample[name], choices) for name in sample}
+    return Schema.from_choices(choices)
+
+
+def find_column(name: str, headers: list[str]) -> str:
+    if found := match_names([name], headers):
+        return found[name]
+    close = difflib.get_close_matches(name, headers, n=1)
+    hint = f'Did you mean "{close[0]}"?' if close else f"The columns are {quoted(headers, 40)}."
+    raise InputError(f'There is no column "{name}". {hint}')
+
+
+def _resolved(choices: Choices, headers: list[str]) -> Choices:
+    """With every name spelled as the file spells it, and the shorthands written out."""
+    choices |= {role: find_column(choices[role], headers) for role in _NAMED if choices.get(role)}
+    if "id" in choices:
+        choices["id"] = list(dict.fromkeys(find_column(name, headers) for name in choices["id"]))
+    given = choices.get("columns", {})
+    found = match_names(given, headers)
+    for name, column in given.items():
+        # A misspelled name would leave the real column unprotected, or let a leak in.
+        if name not in found and column.get("role", "predictor") != "predictor":
+            for header in difflib.get_close_matches(name, set(headers) - set(found.values()), 1, 0.8):
+                raise InputError(f'The schema marks "{name}" as {column["role"]}, but the file calls it "{header}".')
+    columns = {header: dict(given[name]) for name, header in found.items()}
+    for names, settings in (
+        (_globbed(choices.pop("ignore", ()), headers), {"role": "ignored"}),
+        (choices.pop("categorical", ()), {"kind": "category"}),
+        (choices.pop("keep", ()), {"role": "predictor", "keep": True}),
+        (choices.pop("protected", ()), {"role": "protected"}),
+    ):
+        for name in names:
+            columns.setdefault(find_column(name, headers), {}).update(settings)
+    return choices | {"columns": columns}
+
+
+def _globbed(patterns: Iterable[str], headers: list[str]) -> list[str]:
+    def plain(text: str) -> str:
+        return tidy(text).casefold().replace("_", " ")
+
+    names = []
+    for pattern in patterns:
+        exact = [header for header in headers if plain(header) == plain(pattern)]
+        names += exact or [header for header in headers if fnmatchcase(plain(header), plain(pattern))] or [pattern]
+    return names
+
+
+def _guess_outcome(sample: pd.DataFrame) -> str:
+    """The one column whose name says that it is the outcome. With several, the user must choose."""
+    few = [name for name in sample if 2 <= sample[name].nunique() <= 12 and not mentions(name, vocabulary.EARLIER)]
+    for pattern in (
+        f"{vocabulary.CERTAIN_OUTCOME}|^left$|outcome|target",
+        f"^(enrol+ment |student )?({vocabulary.OUTCOME})$",
+    ):
+        if named := [name for name in few if mentions(name, pattern)]:
+            return named[0] if len(named) == 1 else ""
+    return ""
+
+
+def _fits(role: str, cells: pd.Series) -> bool:
+    """A "year" of 1 to 4 is a year of study, and an "advisor" of yes or no is an answer."""
+    values = cells[~is_missing(cells)]
+    if role == "cohort":
+        dated = mentions(str(cells.name), "cohort") or values.str.contains(r"\d\d").all()
+        return bool(dated and 0 < values.nunique() <= 200)
+    return not values.str.lower().isin(["yes", "no", "y", "n", "0", "1", "true", "false"]).all()
+
+
+def _holds_terms(cells: pd.Series) -> bool:
+    """Whether a column with no usual name for a cohort is one all the same, by its values."""
+    name, values = str(cells.name), cells.drop_duplicates()
+    if len(values) > 40 or mentions(name, vocabulary.OTHER_PERIOD) or not mentions(name, vocabulary.PERIOD):
+        return False
+    values = values[~is_missing(values)]
+    dated = values.str.contains(r"^(?:19|20)\d{2,4}$|\D(?:19|20)\d\d|(?:19|20)\d\d[^\d.,]|^[A-Za-z]+ ?\d\d$")
+    return len(values) > 1 and bool(dated.all())
+
+
+def _column(name: str, kind: str, table: Table, sample: pd.Series, choices: Choices) -> Choices:
+    given = choices["columns"].get(name, {})
+    if name == choices["person"]:
+        kind = "text"
+    elif name in (*choices["id"], *(choices[role] for role in ("outcome", "cohort", "campus", "advisor"))):
+        kind = "category"
+    elif kind == "number" and "kind" not in given and len(sample) >= 20 and counts_rows(sample.iloc[:50]):
+        kind = "text" if counts_rows(table.cells[name]) else kind
+    common = sample.value_counts().index[:10] if kind == "category" else ()
+    protected = (
+        mentions(name, vocabulary.PROTECTED) or sum(mentions(v, vocabulary.PROTECTED_VALUES) for v in common) > 1
+    )
+    groups = [group for group, pattern in vocabulary.GROUPS.items() if mentions(name, pattern)]
+    guessed = {
+        "role": "protected" if protected else "predictor",
+        "label": tidy(table.labels.get(name, "")) or _readable(name),
+        "group": groups[0] if groups else "background",
+    }
+    return guessed | given | {"kind": kind}
+
+
+def _readable(name: str) -> str:
+    """
+    >>> _readable("term1_gpa"), _readable("Age at entry")
+    ('Term1 GPA', 'Age at entry')
+    """
+    capitals = ("gpa", "sat", "act", "id", "hs", "lms", "us", "stem")
+    text = " ".join(word.upper() if word in capitals else word for word in name.replace("_", " ").split())
+    return capitalised(text)

@@ -1,0 +1,1 @@
+"""What is kept from a model, and what stops a scoring."""

@@ -1,0 +1,153 @@
+"""Compares students to be scored with those that a model learned from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from retention.errors import InputError
+from retention.tables.columns.schema import Schema
+from retention.tables.guards.predictors import newly_empty, predictor_values
+from retention.tables.rows.students import Report
+from retention.tables.values.text import fold
+from retention.wording import figure, quoted
+
+_IMPORTANT = 0.05  # Of the model's total importance.
+
+
+@dataclass(frozen=True)
+class Change:
+    text: str
+    stops: bool
+
+
+class ScoringStoppedError(InputError):
+    """The data has changed in a way that would make the risks wrong. The user may overrule."""
+
+    def __init__(self, changes: list[Change]) -> None:
+        self.changes = changes
+        causes = " ".join(change.text for change in changes if change.stops)
+        super().__init__(f"Scoring stopped. {causes} Correct the file, or score it as it is (--force).")
+
+
+def find_changes(
+    past: pd.DataFrame, new: pd.DataFrame, schema: Schema, importance: dict[str, float], report: Report
+) -> list[Change]:
+    changes = []
+    if report.new_statuses:
+        text = (
+            f'"{schema.outcome}" has a status never seen before, {quoted(report.new_statuses)}, which would be '
+            "taken as unknown."
+        )
+        changes.append(Change(text, stops=True))
+    if new.empty:
+        return changes
+    if ignored := [name for name in importance if schema.columns[name].role == "ignored"]:
+        changes.append(
+            Change(f"The model in use still relies on {quoted(ignored)}, which the schema now ignores.", False)
+        )
+    before, after = (predictor_values(rows, schema, list(importance)) for rows in (past, new))
+    for name, share in importance.items():
+        if schema.columns[name].theme and schema.columns[name].derived:
+            # These keep their scale by construction, and are too many to compare without false alarms.
+            if schema.columns[name].headline and newly_empty(name, past, new, schema.campus, down_to=0.1):
+                changes.append(Change(f'"{name}" is newly empty, so the log may lack a kind of event.', stops=True))
+        elif name in report.absent and new[name].isna().all():
+            changes.append(Change(f'The predictor "{name}" is missing from the file.', stops=True))
+        elif name in report.unreadable:
+            changes.append(Change(report.unreadable[name], stops=True))
+        elif new[name].notna().any() and after[name].isna().all():
+            changes.append(
+                Change(f'"{name}" is measured from the cohort\'s start, and the file gives no cohort.', True)
+            )
+        else:
+            compare = _levels if schema.columns[name].kind == "category" else _scale
+            important = share >= min(_IMPORTANT, 1 / len(importance))
+            changes += _gaps(name, past, new, schema.campus, important)
+            found = compare(name, before[name].dropna(), after[name].dropna(), important)
+            if schema.campus and compare is _scale and not any(change.stops for change in found):
+                found += _by_campus(
+                    before[name].dropna(), after[name].dropna(), past[schema.campus], new[schema.campus], important
+                )
+            changes += found
+    return changes
+
+
+def _gaps(name: str, past: pd.DataFrame, new: pd.DataFrame, campus: str, important: bool) -> list[Change]:
+    scopes = {"": new[list({name, campus or name})]}
+    if campus and campus != name:
+        scopes |= {f' at "{place}"': rows for place, rows in scopes[""].groupby(campus)}
+    for where, rows in scopes.items():
+        empty = rows[name].isna().mean()
+        if empty > 0.5 and newly_empty(name, past, rows, campus, down_to=0.55):
+            return [Change(f'"{name}" is newly empty for {empty:.0%} of students{where}.', important)]
+    rise = new[name].isna().mean() - past[name].isna().mean()
+    if rise > 0.2 and len(new) >= 30 and newly_empty(name, past, new, campus, down_to=0.8):
+        return [Change(f'"{name}" has more gaps than before ({new[name].isna().mean():.0%}).', stops=False)]
+    return []
+
+
+def _levels(name: str, before: pd.Series, after: pd.Series, important: bool) -> list[Change]:
+    seen = {fold(level) for level in before.unique()}
+    unseen = [level for level in after.unique() if fold(level) not in seen]
+    if not unseen:
+        return []
+    share = after.isin(unseen).mean()
+    if len(unseen) > 1 and len(seen) <= 30 and share > 0.95 and len(after) >= 10:
+        return [
+            Change(
+                f'"{name}" is coded differently: {quoted(unseen, 3)}, where it had {quoted(before.unique(), 3)}.',
+                important,
+            )
+        ]
+    return [
+        Change(
+            f'"{name}" has new values for {share:.0%} of students ({quoted(unseen, 3)}), treated as rare ones.', False
+        )
+    ]
+
+
+def _by_campus(
+    before: pd.Series, after: pd.Series, was_at: pd.Series, is_at: pd.Series, important: bool
+) -> list[Change]:
+    """One campus may send a column on its own scale."""
+    earlier = dict(list(before.groupby(was_at)))
+    return [
+        Change(f'At "{campus}", {change.text}', stops=True)
+        for campus, values in after.groupby(is_at)
+        if len(values) >= 10
+        for change in _scale(
+            str(after.name), earlier[campus] if len(earlier.get(campus, ())) >= 100 else before, values, important
+        )
+        if change.stops
+    ]
+
+
+def _scale(name: str, before: pd.Series, after: pd.Series, important: bool) -> list[Change]:
+    if len(after) >= 10 and (after == 0).mean() > 0.9 and (before == 0).mean() < 0.5:
+        return [
+            Change(f'"{name}" is 0 for {(after == 0).mean():.0%} of students, as if it were not in yet.', important)
+        ]
+    # Zero is zero on every scale, so it tells nothing.
+    old, new = before[before != 0].abs(), after[after != 0].abs()
+    if old.empty or new.empty:
+        return []
+    low, high = old.quantile([0.01, 0.99])
+    ratio = max(new.median() / old.median(), old.median() / new.median())
+    changed = new.median() > 3 * old.max() or (new.median() < old.min() / 3 and new.nunique() > 1)
+    # A few students, or a figure that a whole cohort shares, can lie outside the old range by right.
+    if len(new) >= 10 and new.nunique() > 1:
+        unusual = 1 - new.between(low, high).mean()
+        # The median of a long-tailed column can jump by chance, but not along with its maximum.
+        rescaled = ratio >= 8 and not 0.25 < new.max() / old.max() < 4
+        changed |= (ratio >= 1.8 and unusual > 0.5) or rescaled or (new > 1.05 * old.max()).mean() > 0.25
+        changed |= (new > 3 * old.max()).mean() > 0.05
+    if changed:
+        text = (
+            f'"{name}" seems to be on another scale: it runs from {figure(after.min())} to {figure(after.max())}, '
+            f"where it ran from {figure(before.min())} to {figure(before.max())}."
+        )
+        return [Change(text, stops=True)]
+    if important and len(after) >= 30 and np.abs(after.mean() - before.mean()) > 0.5 * before.std():
+        return [Change(f'"{name}" averages {figure(after.mean())}, against {figure(before.mean())} before.', False)]
+    return []

@@ -1,0 +1,82 @@
+"""A short account of a project's data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from retention.tables.columns.kinds import looks_like_codes
+from retention.tables.columns.outcomes import LEFT, STAYED
+from retention.tables.guards.predictors import Selection
+from retention.tables.rows.standing import CURRENT, DOES_NOT_APPLY, GONE, Roll
+from retention.tables.rows.students import Report
+from retention.wording import figure, listed, quoted
+
+
+@dataclass(frozen=True)
+class Health:
+    students: int  # Left, stayed or unknown.
+    left: int
+    stayed: int
+    unknown: int
+    current: int
+    rows_read: int
+    rows_used: int  # Trained on or scored.
+    rows_set_aside: dict[str, int]
+    cohorts: list[str]
+    notes: list[str]
+
+
+def check_health(roll: Roll, report: Report, selection: Selection) -> Health:
+    counts = roll.counts()
+    students = len(roll.rows) - counts[DOES_NOT_APPLY] - counts[GONE]
+    left, stayed, current = counts.pop(LEFT), counts.pop(STAYED), counts.pop(CURRENT)
+    schema = roll.schema
+    notes = [*report.notes, *roll.notes]
+    own = [name for name in selection.predictors if not schema.columns[name].derived]
+    numbers = [name for name in own if schema.columns[name].kind == "number"]
+    if coded := [name for name in numbers if looks_like_codes(name, roll.rows[name].iloc[:20_000])]:
+        notes.append(
+            f"These hold whole numbers that look like codes: {quoted(coded, 12)}. "
+            "If they name things rather than measure them, make them categories (--categorical)."
+        )
+    if sparse := [name for name in own if roll.rows[name].isna().mean() > 0.5]:
+        notes.append(f"These predictors are mostly empty: {quoted(sparse, 8)}.")
+    return Health(
+        students=students,
+        left=left,
+        stayed=stayed,
+        unknown=students - left - stayed,
+        current=current,
+        rows_read=len(roll.rows) + sum(report.set_aside.values()),
+        rows_used=left + stayed + current,
+        rows_set_aside=report.set_aside | {reason: number for reason, number in counts.items() if number},
+        cohorts=roll.cohorts,
+        notes=notes,
+    )
+
+
+def describe_columns(roll: Roll) -> pd.DataFrame:
+    """Each column's gaps, a summary in words, and the counts of a small histogram."""
+    described = {}
+    for name, column in roll.schema.columns.items():
+        values = roll.rows[name].dropna()
+        summary, shape = "", []
+        if len(values) and column.kind == "number":
+            summary = f"{figure(values.min())} to {figure(values.max())}, median {figure(values.median())}"
+            shape = np.histogram(values.clip(*values.quantile([0.001, 0.999])), min(15, values.nunique()))[0].tolist()
+        elif len(values) and column.kind == "date":
+            summary = f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}"
+        elif column.kind == "category":
+            counts = values.value_counts()[lambda counts: counts > 0]
+            summary = listed((column.values.get(level, level) for level in counts.index), 3)
+            shape = counts.iloc[:15].tolist()
+        described[name] = {"gaps": 1 - len(values) / len(roll.rows), "summary": summary, "shape": shape}
+    return pd.DataFrame.from_dict(described, orient="index")
+
+
+def describe_cohorts(roll: Roll) -> pd.DataFrame:
+    """Students of each standing in each cohort, earliest first."""
+    counts = pd.crosstab(roll.rows[roll.schema.cohort], roll.standing).reindex(roll.cohorts)
+    used = counts.reindex(columns=[LEFT, STAYED, CURRENT], fill_value=0)
+    return used.assign(**{"set aside": counts.sum(axis=1) - used.sum(axis=1)})

@@ -1,0 +1,1 @@
+"""Words, numbers, dates and IDs, as people write them."""

@@ -1,0 +1,57 @@
+"""Shows the health of a dataset."""
+
+import pandas as pd
+import streamlit as st
+
+from retention.errors import InputError
+from retention.tables.guards.predictors import check_enough
+from retention.tables.rows.health import Health
+from retention.ui.display import notice, points, say
+from retention.wording import count, listed, quoted
+from retention.workflows.data.datasets import Dataset
+
+
+def show_accounts(health: Health) -> None:
+    aside = health.rows_read - health.rows_used
+    say(
+        f"{count(health.rows_read, 'row')}: {health.left:,} left, {health.stayed:,} stayed, "
+        f"{health.current:,} current and {aside:,} set aside.",
+        "lead",
+    )
+    points(f"{count(number, 'row')} set aside. {reason}." for reason, number in health.rows_set_aside.items())
+    points(health.notes)
+
+
+def show_health(dataset: Dataset, *, imported: bool = True) -> None:
+    """Before an import, the detail is folded away and the form itself asks the questions."""
+    selection, schema = dataset.selection, dataset.schema
+    show_accounts(dataset.health)
+    try:
+        check_enough(dataset.roll, selection)
+    except InputError as error:
+        notice(str(error), "error")
+    for name in selection.guarded:
+        notice(f'"{name}" is set aside. {selection.set_aside[name]}', "warning")
+    for question in selection.questions if imported else ():
+        notice(f"{question} You can do so under Columns.")
+    if protected := [name for name, column in schema.columns.items() if column.role == "protected"]:
+        say(f"Protected, and so kept out of the model: {quoted(protected, 12)}.")
+    if dataset.roll.cohorts:
+        say(f"Cohorts, earliest first: {listed(dataset.roll.cohorts, 30)}.")
+        with st.expander("Students by cohort", expanded=imported):
+            st.dataframe(
+                dataset.cohort_summaries.rename(columns=str.capitalize).rename_axis(index="Cohort", columns=None)
+            )
+    with st.expander(
+        f"{count(len(selection.predictors), 'predictor')}, and {count(len(selection.set_aside), 'other column')}",
+        expanded=imported,
+    ):
+        described = dataset.column_summaries.drop(schema.outcome)
+        uses = [selection.set_aside.get(name, "Predictor") for name in described.index]
+        config = {
+            "gaps": st.column_config.NumberColumn("Gaps", format="percent", width="small"),
+            "summary": st.column_config.TextColumn("Values", width="medium"),
+            "shape": st.column_config.BarChartColumn("Distribution", y_min=0, width="small"),
+        }
+        table = pd.concat([described.round({"gaps": 3}), pd.Series(uses, index=described.index, name="Use")], axis=1)
+        st.dataframe(table.rename_axis("Column"), column_config=config)

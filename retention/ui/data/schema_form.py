@@ -1,0 +1,151 @@
+"""Lets the user confirm or correct a guessed schema."""
+
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from retention.tables.columns.outcomes import MEANINGS, SETTINGS, STAYED_IF_CLOSED, meanings, suggest_meaning
+from retention.tables.columns.schema import KINDS, ROLES, Choices, Schema
+from retention.tables.files.table import Table
+from retention.tables.values.categories import read_categories
+from retention.tables.values.text import fold
+from retention.ui.display import say
+
+_SPECIAL = {
+    "outcome": ("Outcome", "The column that says whether each student left."),
+    "cohort": ("Cohort", "When each student started. With it, the model is tested on the latest closed cohort."),
+    "campus": ("Campus", "Gaps and unobserved outcomes are then checked campus by campus."),
+    "advisor": ("Advisor", "Lets advisors filter the list to their own students."),
+}
+
+
+def schema_form(table: Table, guess: Schema, key: str) -> Choices:
+    names = list(guess.columns)
+    choices: Choices = {}
+    st.header("Who, when and what happened", anchor=False)
+    about_id = "What tells rows apart. It may be several columns. Without one, students are known by row number."
+    choices["id"] = st.multiselect("ID", names, guess.id, key=f"{key} id", placeholder="None", help=about_id)
+    for slot, (role, (label, about)) in zip(st.columns(4), _SPECIAL.items(), strict=True):
+        state = f"{key} {role}"
+        st.session_state.setdefault(state, getattr(guess, role) or None)
+        choices[role] = slot.selectbox(label, names, None, key=state, placeholder="None", help=about) or ""
+    if choices["outcome"]:
+        choices |= _meanings(table.cells[choices["outcome"]], guess, f"{key} {choices['outcome']}")
+    with st.expander("Types, labels, groups and protected columns"):
+        choices["columns"] = _columns(guess, key)
+    with st.expander("Timing: cohort order, open cohorts, leaving dates and checkpoints"):
+        choices |= _timing(table, guess, choices, key)
+    with st.expander("Number and date formats"):
+        choices |= _formats(guess, key)
+    return choices
+
+
+def _meanings(cells: pd.Series, guess: Schema, key: str) -> Choices:
+    values = read_categories(cells)
+    counts = values.value_counts()
+    if len(counts) > 30:
+        return {}
+    known = meanings(guess) if cells.name == guess.outcome else {}
+    chosen: Choices = {setting: [] for setting in SETTINGS}
+    totals = Counter({"unknown": int(values.isna().sum())})
+    say("What does each value of the outcome mean? A blank is always unknown.")
+    slots = st.columns(4)
+    for place, (value, students) in enumerate(counts.items()):
+        meaning = known.get(fold(value)) or suggest_meaning(str(cells.name), value)
+        # Among several statuses, "Enrolled" may be one who stayed or one whose outcome is still to come.
+        if len(counts) > 2 and fold(value) not in known and fold(value) in ("enrolled", "active", "continuing"):
+            meaning = None
+        with slots[place % 4]:
+            st.text(f"{value} ({students:,})")
+            start = MEANINGS.index(meaning) if meaning else None
+            meaning = st.selectbox(
+                f"Meaning of value {place + 1}", MEANINGS, start, key=f"{key} {place}", label_visibility="collapsed"
+            )
+        totals[meaning or "still to be given a meaning"] += students
+        for setting, name in SETTINGS.items():
+            if meaning == name or (meaning == STAYED_IF_CLOSED and setting in ("stayed", "unknown")):
+                chosen[setting].append(value)
+    say("; ".join(f"{students:,} {meaning}" for meaning, students in totals.most_common() if students) + ".", "aside")
+    return chosen
+
+
+def _columns(guess: Schema, key: str) -> Choices:
+    st.caption(
+        "Protected columns, text, the outcome and the cohort are kept out of the model. “Known at” names a "
+        "checkpoint, such as “week 4”; blank "
+        "is from the start."
+    )
+    saved = guess.to_choices()["columns"]
+    fields = ["kind", "role", "label", "group", "known"]
+    config: dict[str, Any] = {
+        "_index": st.column_config.TextColumn("Column", disabled=True),
+        "kind": st.column_config.SelectboxColumn("Type", options=KINDS, required=True),
+        "role": st.column_config.SelectboxColumn("Use", options=ROLES, required=True),
+        **{"label": "Label", "group": "Group", "known": "Known at"},
+    }
+    edited = st.data_editor(
+        pd.DataFrame.from_dict(saved, orient="index")[fields], column_config=config, key=f"{key} columns"
+    )
+    return {name: saved[name] | row for name, row in edited.fillna("").to_dict("index").items()}
+
+
+def _timing(table: Table, guess: Schema, choices: Choices, key: str) -> Choices:
+    timing: Choices = {}
+    cohorts = ["all"]
+    if choices["cohort"]:
+        key = f"{key} {choices['cohort']}"
+        saved = (
+            [*guess.cohort_order, *guess.open_cohorts, *guess.closed_cohorts]
+            if choices["cohort"] == guess.cohort
+            else []
+        )
+        cohorts = list(dict.fromkeys([*read_categories(table.cells[choices["cohort"]]).cat.categories[:200], *saved]))
+        for setting, label in (
+            ("cohort_order", "Cohorts from earliest to latest"),
+            ("open_cohorts", "Cohorts whose outcomes are not in yet"),
+            ("closed_cohorts", "Cohorts whose outcomes are final, however they look"),
+        ):
+            start = [name for name in getattr(guess, setting) if name in cohorts]
+            timing[setting] = st.multiselect(
+                label, cohorts, start, key=f"{key} {setting}", placeholder="Worked out from the data"
+            )
+    first, second = st.columns(2)
+    names = ["", *guess.columns]
+    timing["leaving_date"] = first.selectbox(
+        "Leaving date", names, names.index(guess.leaving_date), lambda name: name or "None", key=f"{key} leaving"
+    )
+    about = "Students who left by this day of their cohort are neither trained on nor flagged."
+    timing["prediction_day"] = second.number_input(
+        "Prediction day", value=guess.prediction_day, key=f"{key} day", help=about
+    )
+    if guess.cohort_starts or any(column["kind"] == "date" for column in choices["columns"].values()):
+        starts = pd.DataFrame(
+            {"First day, as 2024-09-01": [guess.cohort_starts.get(name, "") for name in cohorts]}, index=cohorts
+        )
+        given = st.data_editor(starts, key=f"{key} starts", disabled=["_index"]).iloc[:, 0].fillna("")
+        timing["cohort_starts"] = guess.cohort_starts | {name: start for name, start in given.items() if start}
+    named = [column["known"] for column in choices["columns"].values() if column["known"]]
+    if named:
+        options = list(dict.fromkeys([*(guess.checkpoints or ["entry"]), *named]))
+        timing["checkpoints"] = st.multiselect(
+            "Checkpoints from earliest to latest", options, options, key=f"{key} {options}"
+        )
+    return timing
+
+
+def _formats(guess: Schema, key: str) -> Choices:
+    options = {
+        "decimal": ("Decimal mark", {"": "As the file shows", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
+        "date_order": (
+            "Dates like 01/02/2024",
+            {"": "As the file shows", "day-first": "Day first", "month-first": "Month first"},
+        ),
+    }
+    return {
+        setting: slot.selectbox(
+            label, names, list(names).index(getattr(guess, setting)), names.__getitem__, key=f"{key} {setting}"
+        )
+        for slot, (setting, (label, names)) in zip(st.columns(2), options.items(), strict=True)
+    }

@@ -1,0 +1,162 @@
+"""Adding logs and surveys on the Data page."""
+
+import json
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from retention.charts.sources import loadings
+from retention.signals.checkpoints import USUAL_CUT_OFF
+from retention.signals.log_files import table_log
+from retention.signals.mapping import default_name, guess_columns
+from retention.signals.recipes import CLOCKS, SurveyRecipe
+from retention.signals.sources import Attached, SourceFile
+from retention.signals.surveys import map_survey
+from retention.tables.files.table import Table
+from retention.ui import session
+from retention.ui.data.uploads import upload_table
+from retention.ui.display import chart, points, say
+from retention.wording import count
+from retention.workflows.data import sources
+from retention.workflows.data.datasets import Dataset
+from retention.workflows.data.importing import store_dataset
+from retention.workflows.projects import DEMO
+
+_ROLES = {
+    "time": ("Time", "A date, an epoch time or a day number."),
+    "type": ("Type", "Such as quiz or forum. Each type gets predictors of its own."),
+    "to": ("Second student", "Who received the message, or is the friend."),
+    "value": ("Value", "A rating or a mark that was known at the time of the event."),
+    "count": ("Count", "How many events the row stands for."),
+}
+
+
+def show_sources() -> None:
+    dataset = session.dataset()
+    if dataset.sources:
+        cut_off = dataset.schema.prediction_day
+        say(
+            f"{count(len(dataset.sources), 'source')} of behaviour, used up to day {cut_off} of each student's term.",
+            "lead",
+        )
+    else:
+        say(
+            "Add an activity log, a list of messages or friendships, or a survey. These are known long "
+            "before grades are.",
+            "lead",
+        )
+    for source in dataset.sources:
+        with st.container(border=True):
+            _show_source(dataset, source)
+    if session.project() != DEMO:
+        _add_source(dataset)
+
+
+def ask_starts(dataset: Dataset, cohorts: list[str], key: str) -> dict[str, str]:
+    """The first day of each cohort, as far as the user has given it."""
+    saved = pd.Series([dataset.schema.cohort_starts.get(name) for name in cohorts], index=cohorts, dtype="str")
+    starts = (
+        pd.to_datetime(saved, format="%Y-%m-%d", errors="coerce").rename_axis("Cohort").to_frame("First day of term")
+    )
+    config = {"First day of term": st.column_config.DateColumn(format="YYYY-MM-DD")}
+    edited = st.data_editor(starts, column_config=config, disabled=["_index"], key=f"{key} starts", width=420)
+    return edited.iloc[:, 0].dropna().dt.strftime("%Y-%m-%d").to_dict()
+
+
+def _show_source(dataset: Dataset, source: Attached) -> None:
+    recipe = source.recipe
+    points(source.notes)
+    if isinstance(recipe, SurveyRecipe) and recipe.factor_names:
+        st.caption(
+            "Each factor is a pattern in the answers. The nearer a loading is to 1 or -1, the more that item "
+            "belongs to it."
+        )
+        chart(loadings(recipe.items, recipe.factor_names, recipe.loadings), f"loadings {recipe.name}")
+        with st.form(f"names {dataset.id} {recipe.name}", border=False):
+            slots = st.columns(min(3, len(recipe.factor_names)))
+            names = [
+                slots[place % 3].text_input(f"Name of factor {place + 1}", name)
+                for place, name in enumerate(recipe.factor_names)
+            ]
+            if st.form_submit_button("Save the names"):
+                _store(sources.name_factors(dataset, source, names), "The factors have their new names.")
+    if session.project() != DEMO:
+        with st.popover("Remove", key=f"remove {recipe.name}"):
+            st.caption("Models that use this source will have to be trained again.")
+            if st.button("Remove this source", key=f"confirm {recipe.name}"):
+                _store(sources.remove_source(dataset, recipe.name), "Removed. Train again without it.", "train")
+
+
+def _add_source(dataset: Dataset) -> None:
+    st.header("Add a source", anchor=False)
+    is_survey = (
+        st.radio("It is", ["A log of activity, messages or friendships", "A survey"], horizontal=True) == "A survey"
+    )
+    st.caption("Next week's file of a source that you already have goes under New term.")
+    table, key = upload_table("The source's file", f"source {dataset.id}")
+    if table is None:
+        return
+    key, names = f"{key} {is_survey}", list(table.cells)
+    guessed = guess_columns(table, dataset.schema)
+
+    def column(slot: Any, role: str, label: str, about: str) -> str:
+        st.session_state.setdefault(f"{key} {role}", guessed.get(role))
+        return slot.selectbox(label, names, None, key=f"{key} {role}", placeholder="None", help=about) or ""
+
+    slots = st.columns(3)
+    given: dict[str, Any] = {
+        "student": list(filter(None, [column(slots[0], "student", "Student", "Matched with the students' ID.")]))
+    }
+    if is_survey:
+        given["time"] = column(slots[2], "time", "Date answered", "Answers given too late are not used.")
+        given |= _survey_settings(table, dataset, given, slots[1], key)
+    else:
+        given |= {
+            role: column(slots[(place + 1) % 3], role, *texts) for place, (role, texts) in enumerate(_ROLES.items())
+        }
+    slots = st.columns(3)
+    given["name"] = slots[0].text_input(
+        "Name",
+        "survey" if is_survey else default_name(table, given),
+        40,
+        help="It appears in reasons: “Days since last activity”.",
+    )
+    about = "Days into each student's term. Nothing later is used, and a model is trained for each week up to it."
+    days = slots[1].number_input(
+        "Cut-off", 1, sources.MOST_DAYS, dataset.schema.prediction_day or USUAL_CUT_OFF, help=about
+    )
+    starts = {}
+    if given.get("time"):
+        with st.expander("How the times are written"):
+            given["clock"] = st.selectbox("Unit", CLOCKS, None, placeholder="As the file shows") or ""
+            given["date_order"] = (
+                st.selectbox("Order of dates", ["day-first", "month-first"], None, placeholder="As the file shows")
+                or ""
+            )
+        st.caption("Dates are placed in each student's term by its first day. Day numbers need none.")
+        starts = ask_starts(dataset, dataset.roll.cohorts or ["all"], key)
+    if is_survey or not given["time"]:
+        given["known_by_day"] = slots[2].number_input(
+            "Complete by day", 0, days, days, help="Models for earlier weeks do not use it."
+        )
+    file = SourceFile(table_log(table), is_survey, given)
+    stage = partial(sources.add_sources, sources.with_timing(dataset, starts, days), [file])
+    staged = session.remembered(f"{key} {json.dumps([given, starts, days])}", stage)
+    points(note for source in staged.sources if source not in dataset.sources for note in source.notes)
+    if st.button("Add this source", type="primary"):
+        _store(staged, "Added. Train again to use it.", None if is_survey else "train")
+
+
+def _survey_settings(table: Table, dataset: Dataset, given: dict[str, Any], slot: Any, key: str) -> dict[str, Any]:
+    factors = slot.number_input(
+        "Factors", 1, 30, None, placeholder="As the answers show", help="By default, found by parallel analysis."
+    )
+    items = session.remembered(f"{key} items {given}", lambda: map_survey(table, given, dataset.schema).items)
+    return {"factors": factors, "items": st.multiselect("Items", list(table.cells), items)}
+
+
+def _store(dataset: Dataset, message: str, page: str | None = None) -> None:
+    store_dataset(session.actor(), session.project(), dataset)
+    session.announce(message, page)

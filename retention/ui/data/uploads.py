@@ -1,0 +1,63 @@
+"""Takes files from the user and previews them."""
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from retention.errors import InputError
+from retention.tables.files.formats import sheet_names
+from retention.tables.files.reading import read_table
+from retention.tables.files.table import Source, Table
+from retention.ui.display import notice, say
+from retention.wording import count
+
+
+def upload_tables(label: str, key: str) -> tuple[list[Table], str]:
+    """Tables of students, the one that lists them all first; and a mark that changes whenever they do."""
+    files = st.file_uploader(label, accept_multiple_files=True, key=key)
+    st.caption(
+        "CSV, TSV, Excel, ods, Parquet, SPSS or Stata, with one row for each student. Several files are "
+        "joined on the ID."
+    )
+    read = _read(files, key, most_sheets=None)
+    marks = list(read)
+    if len(marks) > 1:
+        titles = {f"{place + 1}. {read[mark].name}": mark for place, mark in enumerate(marks)}
+        first = titles[st.selectbox("The table that lists every student", titles)]
+        marks.sort(key=lambda mark: mark != first)
+    return [read[mark] for mark in marks], " ".join(marks)
+
+
+def upload_table(label: str, key: str, *, labelled: bool = True) -> tuple[Table | None, str]:
+    file = st.file_uploader(label, key=key, label_visibility="visible" if labelled else "collapsed")
+    read = _read([file] if file else [], key, most_sheets=1)
+    return next(iter(read.values()), None), " ".join(read)
+
+
+def _read(files: list[UploadedFile], key: str, most_sheets: int | None) -> dict[str, Table]:
+    """Each file is read once, and kept for as long as it stays in its uploader."""
+    held = st.session_state.get(f"{key} read", {})
+    kept = st.session_state[f"{key} read"] = {}
+    tables = {}
+    try:
+        for file in files:
+            sheets = held[file.file_id] if file.file_id in held else sheet_names(Source(file.name, file.getvalue()))
+            kept[file.file_id], chosen = sheets, [""]
+            if len(sheets) > 1:
+                say(f'"{file.name}" has several sheets.', "aside")
+                chosen = st.multiselect(
+                    "Sheets to read", sheets, sheets[:1], key=f"sheets {file.file_id}", max_selections=most_sheets
+                )
+            for sheet in chosen:
+                mark = f"{file.file_id} {sheet}"
+                with st.spinner("Reading"):
+                    tables[mark] = kept[mark] = held.get(mark) or read_table(Source(file.name, file.getvalue(), sheet))
+    except InputError as error:
+        notice(str(error), "error")
+        return {}
+    for table in tables.values():
+        say(
+            f'"{table.name}": {count(len(table.cells), "row")} and {count(table.cells.shape[1], "column")}. It begins:',
+            "aside",
+        )
+        st.dataframe(table.cells.iloc[:4, :200], hide_index=True)
+    return tables

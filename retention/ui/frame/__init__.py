@@ -1,0 +1,1 @@
+"""What stands around every page: the server, sign-in and the menu."""

@@ -1,0 +1,51 @@
+"""On whom a line falls: each advisor's load, and each protected group."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from retention.decisions.fairness import FEWEST, RATES, concerns, fairness_in_words
+from retention.tables.columns.schema import Schema
+from retention.ui.display import notice, points, say
+from retention.ui.downloads import download
+
+
+def show_load(load: pd.DataFrame) -> None:
+    busiest = load.iloc[0]
+    say(
+        f"The heaviest load is {busiest['flagged']:,} flagged students ({busiest['advisor']}), and the median "
+        f"is {load['flagged'].median():g}."
+    )
+    config: dict[str, Any] = {
+        "advisor": "Advisor",
+        "students": "Current students",
+        "flagged": st.column_config.ProgressColumn("Flagged", format="%d", max_value=max(1, int(busiest["flagged"]))),
+        "to_contact": "Flagged and not yet contacted",
+    }
+    st.dataframe(load, hide_index=True, column_config=config)
+
+
+def show_fairness(tables: dict[str, pd.DataFrame], schema: Schema) -> None:
+    if not tables:
+        notice(
+            "No column is marked as protected, so fairness cannot be checked. Mark them under Columns on the Data page."
+        )
+        return
+    gaps = [f"{schema.label(name)}: {gap}" for name, table in tables.items() for gap in concerns(table)]
+    say(
+        "These gaps are larger than noise:"
+        if gaps
+        else "No gap in errors or calibration is larger than noise, though small groups can hide one."
+    )
+    points(gaps)
+    for name, table in tables.items():
+        st.dataframe(fairness_in_words(table).rename(columns={"Group": f"{schema.label(name)} "}), hide_index=True)
+    shares = " ".join(f"“{title}” is a share {whose}." for title, whose in RATES.values())
+    st.caption(
+        f"On the same held-out students and line as above, with 95% intervals. {shares} A share of fewer than {FEWEST} "
+        "students is too few to say. Where rates of leaving differ, no line can make all of these equal."
+    )
+    download(
+        "Download these figures", lambda: pd.concat(tables, names=["column", None]).reset_index(level=0), "fairness.csv"
+    )

@@ -1,0 +1,1 @@
+"""People, the audit log, and care of the data."""

@@ -1,0 +1,87 @@
+"""The people who may sign in, the kinds of support that they offer, and the audit log."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from retention.errors import InputError
+from retention.store import database, records
+from retention.tables.columns.schema import Schema
+from retention.tables.values.text import fold, tidy
+from retention.wording import quoted
+from retention.workflows.access import ADMINISTRATOR, ANYONE, MANAGING, ROLES, Actor, audit, require
+
+ANY_OTHER = "any other"
+_USUAL_SUPPORTS = [
+    ("financial", "Financial aid office"),
+    ("academic", "Tutoring and study skills"),
+    ("admission", "Tutoring and study skills"),
+    ("engagement", "A check-in about attendance and workload"),
+    ("platform use", "A check-in about attendance and workload"),
+    ("community", "Peer mentoring and student societies"),
+    (ANY_OTHER, "A conversation with their advisor"),
+]
+
+
+def list_people(actor: Actor) -> pd.DataFrame:
+    require(actor, MANAGING)
+    rows = sorted((member.email, member.role, member.advisor) for member in database.find(records.members))
+    return pd.DataFrame(rows, columns=["email", "role", "advisor"], dtype="str")
+
+
+def set_person(actor: Actor, email: str, role: str | None, advisor: str = "") -> None:
+    """With no role, they lose their access. `advisor` is their name in the data's advisor column."""
+    require(actor, MANAGING)
+    email, role, advisor = tidy(email).lower(), role and tidy(role).lower(), tidy(advisor)
+    if not re.fullmatch(r"[^@\s,;<>]+@[^@\s,;<>]+", email):
+        raise InputError(f'"{email}" is not an email address. Give the one that they sign in with.')
+    if role is not None and role not in ROLES:
+        raise InputError(f'There is no role "{role}". Choose from {quoted(ROLES)}.')
+    with database.transaction() as connection:
+        if not database.delete(connection, records.members, email=email) and role is None:
+            raise InputError(f'"{email}" is not among the people.')
+        if role:
+            database.insert(connection, records.members, actor.name, email=email, role=role, advisor=advisor)
+        if not actor.trusted and not database.find(records.members, connection, role=ADMINISTRATOR):
+            raise InputError("That would leave no administrator. Make someone else one first.")
+        audit(
+            connection, actor, "", "changed a person", f"{email}: {role or 'removed'}" + f" ({advisor})" * bool(advisor)
+        )
+
+
+def list_supports(actor: Actor) -> list[tuple[str, str]]:
+    """Each pair is a group or a predictor, and the support that it suggests."""
+    require(actor, ANYONE)
+    record = database.latest(records.supports)
+    return [(reason, support) for reason, support in record.pairs] if record else _USUAL_SUPPORTS
+
+
+def set_supports(actor: Actor, pairs: Sequence[tuple[str, str]]) -> None:
+    require(actor, MANAGING)
+    pairs = [(tidy(reason), tidy(support)) for reason, support in pairs if tidy(reason) or tidy(support)]
+    for reason, support in pairs:
+        if not (reason and support):
+            raise InputError(f'The row with "{reason or support}" needs both a reason and a kind of support.')
+        if [fold(other) for other, _ in pairs].count(fold(reason)) > 1:
+            raise InputError(f'"{reason}" is listed twice. Give it one row, which may name several kinds of support.')
+    with database.transaction() as connection:
+        database.insert(connection, records.supports, actor.name, pairs=pairs)
+        audit(connection, actor, "", "changed the supports")
+
+
+def support_for(predictor: str, schema: Schema, pairs: Sequence[tuple[str, str]]) -> str:
+    """A row for the predictor itself comes before one for its group."""
+    column, supports = schema.columns[predictor], {fold(reason): support for reason, support in pairs}
+    names = map(fold, filter(None, (predictor, column.label, column.theme, column.group, ANY_OTHER)))
+    return next((supports[name] for name in names if name in supports), "")
+
+
+def audit_log(actor: Actor, most: int | None = None) -> pd.DataFrame:
+    """Newest first."""
+    require(actor, MANAGING)
+    rows = [
+        (r.created_at, r.created_by, r.action, r.project, r.person, r.detail)
+        for r in database.find(records.audit, limit=most)
+    ]
+    return pd.DataFrame(rows, columns=["time (UTC)", "who", "action", "project", "student", "detail"])

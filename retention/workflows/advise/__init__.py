@@ -1,0 +1,1 @@
+"""An advisor's students, their reasons and their notes."""

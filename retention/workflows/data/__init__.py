@@ -1,0 +1,1 @@
+"""Bringing students, logs and surveys into a project."""

@@ -1,0 +1,71 @@
+"""Adding logs and surveys to a project, and bringing them up to date. Each step only stages a dataset."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from retention.errors import InputError
+from retention.signals import sources
+from retention.signals.checkpoints import USUAL_CUT_OFF
+from retention.signals.recipes import SurveyRecipe
+from retention.signals.sources import Attached, SourceFile
+from retention.tables.rows.standing import call_roll
+from retention.tables.values.text import tidy
+from retention.wording import quoted
+from retention.workflows.data.datasets import Dataset
+
+MOST_DAYS = 366
+
+
+def with_timing(dataset: Dataset, starts: dict[str, str], days: int | None = None) -> Dataset:
+    """With more cohorts' first days, or another cut-off."""
+    schema = dataset.schema
+    days = schema.prediction_day if days is None else days
+    schema = replace(schema, cohort_starts=schema.cohort_starts | starts, prediction_day=days)
+    return dataset if schema == dataset.schema else dataset.changed(roll=call_roll(dataset.roll.rows, schema))
+
+
+def add_sources(dataset: Dataset, files: Sequence[SourceFile]) -> Dataset:
+    """One with the name of a source that the project has takes its place."""
+    if not files:
+        return dataset
+    dataset = with_timing(dataset, {}, dataset.schema.prediction_day or USUAL_CUT_OFF)
+    if not 1 <= dataset.schema.prediction_day <= MOST_DAYS:
+        raise InputError(
+            f"The cut-off is day {dataset.schema.prediction_day:,}. It must be from 1 to {MOST_DAYS} (--days)."
+        )
+    added: dict[str, Attached] = {}
+    for file in files:
+        source = sources.attach(file, dataset.roll)
+        if source.recipe.name.casefold() in added:
+            raise InputError(
+                f'Two sources would be called "{source.recipe.name}". Name them (--log NAME=PATH), or put '
+                "parts in one folder."
+            )
+        added[source.recipe.name.casefold()] = source
+    return _with(dataset, *added.values())
+
+
+def update_sources(dataset: Dataset, files: Sequence[SourceFile]) -> Dataset:
+    for file in files:
+        dataset = _with(dataset, sources.update(sources.fitting_source(file, dataset.sources), file.log, dataset.roll))
+    return dataset
+
+
+def remove_source(dataset: Dataset, name: str) -> Dataset:
+    if name not in (names := [source.recipe.name for source in dataset.sources]):
+        raise InputError(f'There is no source "{name}". The project has {quoted(names) or "none"}.')
+    return dataset.changed(sources=tuple(source for source in dataset.sources if source.recipe.name != name))
+
+
+def name_factors(dataset: Dataset, source: Attached, names: Sequence[str]) -> Dataset:
+    assert isinstance(source.recipe, SurveyRecipe)
+    names = [tidy(name) or old for name, old in zip(names, source.recipe.factor_names, strict=True)]
+    taken = [*map(dataset.schema.label, dataset.schema.columns), *names]
+    if repeated := [name for name in names if [other.casefold() for other in taken].count(name.casefold()) > 1]:
+        raise InputError(f'"{repeated[0]}" is the name of another factor or column. Give each a name of its own.')
+    return _with(dataset, replace(source, recipe=replace(source.recipe, factor_names=names)))
+
+
+def _with(dataset: Dataset, *changed: Attached) -> Dataset:
+    by_name = {source.recipe.name.casefold(): source for source in (*dataset.sources, *changed)}
+    return dataset.changed(sources=tuple(by_name.values()))

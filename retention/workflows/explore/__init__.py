@@ -1,0 +1,1 @@
+"""Comparisons, drivers and clusters."""

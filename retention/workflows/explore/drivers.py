@@ -1,0 +1,171 @@
+"""What goes with leaving, for the model in use. Each part is worked out once, and kept."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from retention.comparison.subjects import Subject, other_outcomes, outcome_subjects
+from retention.errors import InputError
+from retention.findings import Finding
+from retention.insights import for_whom
+from retention.insights.conditions import Condition, matching
+from retention.insights.headlines import Headline, headlines
+from retention.insights.hypotheses import plan_hypotheses
+from retention.insights.importance import shap_importance, top_tens
+from retention.insights.measures import other_measures
+from retention.insights.rules import find_ranges, find_rules
+from retention.insights.shapes import find_shapes
+from retention.insights.tree import find_tree
+from retention.models.learners import find_learner
+from retention.models.model import FOLD, Model
+from retention.models.validation import explained_sample
+from retention.progress import Progress, unreported
+from retention.store import database
+from retention.tables.columns.guessing import find_column
+from retention.tables.guards.predictors import predictor_values
+from retention.wording import quoted
+from retention.workflows import jobs
+from retention.workflows.access import Actor
+from retention.workflows.data.datasets import open_dataset
+from retention.workflows.explore.studies import latest_study, resumed, store_study
+from retention.workflows.flag.scoring import Scores
+from retention.workflows.train.training import load_model
+from retention.workflows.train.versions import Version, in_use
+
+MAIN = ("shap", "rules", "ranges")
+PARTS = (*MAIN, "shapes", "tree", "measures", "for-whom", "outcomes", "hypotheses")
+_TAKE_PROTECTED = ("rules", "ranges", "shapes", "tree")
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    protected: bool = False  # Whether protected columns may appear.
+    by: str = ""
+
+    def __post_init__(self) -> None:
+        if self.name not in PARTS:
+            raise InputError(f'There is no part "{self.name}". Choose from {quoted(PARTS, 10)}.')
+
+    @property
+    def topic(self) -> str:
+        """Holds only what changes its result."""
+        return json.dumps(
+            [self.name, self.protected and self.name in _TAKE_PROTECTED, self.by * (self.name == "for-whom")]
+        )
+
+
+def driver_version(actor: Actor, project: str) -> Version:
+    dataset = open_dataset(actor, project)
+    return in_use(actor, project, dataset, dataset.reached)
+
+
+def subject_of(version: Version, protected: bool = False) -> Subject:
+    columns = version.schema.columns
+    extra = [name for name, column in columns.items() if column.role == "protected" and column.kind != "text"]
+    return Subject("", version.dataset.roll, [*version.predictors, *extra * protected])
+
+
+def usual_column(version: Version) -> str:
+    return for_whom.field_column(subject_of(version)) or version.schema.campus
+
+
+def kept_part(actor: Actor, project: str, version: Version, part: Part) -> list[Finding] | None:
+    study = latest_study(actor, project, part.topic, version.record.id)
+    return study.findings if study else None
+
+
+def find_part(
+    actor: Actor,
+    project: str,
+    version: Version,
+    part: Part,
+    progress: Progress = unreported,
+) -> list[Finding]:
+    if part.by and part.name == "for-whom":
+        part = replace(part, by=find_column(part.by, list(version.schema.columns)))
+        if not part.protected and open_dataset(actor, project).schema.is_protected(part.by):
+            raise InputError(
+                f'"{part.by}" is protected. To see it all the same, ask for protected columns (--protected).'
+            )
+    if kept := kept_part(actor, project, version, part):
+        return kept
+    findings, record = _Work(actor, project, version, part, progress).findings(), version.record
+    about = {"project_id": record.project_id, "import_id": record.import_id, "model_id": record.id}
+    with database.transaction() as connection:
+        version.dataset.check_still_stored(connection)
+        store_study(connection, actor, findings, topic=part.topic, request=asdict(part), **about)
+    return [Finding.from_dict(each.as_dict()) for each in findings]
+
+
+def start_part(actor: Actor, project: str, version: Version, part: Part) -> jobs.Job:
+    return jobs.start_job(actor, project, jobs.DRIVERS, {"model_id": version.record.id, "part": asdict(part)})
+
+
+def main_findings(actor: Actor, project: str, version: Version, protected: bool = False) -> list[Headline]:
+    return headlines(*(find_part(actor, project, version, Part(name, protected))[0] for name in MAIN))
+
+
+def students_matching(scores: Scores, conditions: list[dict]) -> pd.Index:
+    rule = [Condition(**condition) for condition in conditions]
+    names = list(dict.fromkeys(condition.predictor for condition in rule))
+    if absent := [name for name in names if name not in scores.rows]:
+        raise InputError(f"The students no longer have {quoted(absent)}, which this rule needs.")
+    return scores.rows.index[matching(rule, predictor_values(scores.rows, scores.schema, names))]
+
+
+@dataclass(frozen=True)
+class _Work:
+    actor: Actor
+    project: str
+    version: Version
+    part: Part
+    progress: Progress
+
+    def findings(self) -> list[Finding]:
+        version, name = self.version, self.part.name
+        subject = subject_of(version, self.part.protected and name in _TAKE_PROTECTED)
+        folds, credible = version.held_out[FOLD].to_numpy(), version.figures.beats_chance
+        match name:
+            case "shap":
+                shap = self._shap(subject)
+                return [shap_importance(subject, shap, version.held_out.loc[shap.index, FOLD].to_numpy(), credible)]
+            case "shapes":
+                protected = subject.predictors[len(version.importance) :]
+                return [find_shapes(subject, [*protected, *version.importance])]
+            case "measures":
+                return [other_measures(subject, self._model(), folds, version.importance, credible, self.progress)]
+            case "for-whom":
+                grouped = for_whom.by_level(subject, version.recipe, self._model(), folds, self.part.by, self.progress)
+                return [grouped, *(self._top_tens(subject) if self.part.by and credible else ())]
+            case "outcomes":
+                subjects, notes = outcome_subjects(subject, other_outcomes(subject))
+                if len(subjects) < 2:
+                    raise InputError(" ".join([*notes, "The table has no second outcome, such as leaving STEM."]))
+                return [for_whom.by_outcome(subjects, replace(version.recipe, search=0), notes, self.progress)]
+            case "hypotheses":
+                plan = plan_hypotheses(subject, version.recipe)
+                with resumed(plan.trials, self.progress) as scores:
+                    return [plan.conclude(scores)]
+        return [{"rules": find_rules, "ranges": find_ranges, "tree": find_tree}[name](subject)]
+
+    def _model(self) -> Model:
+        return load_model(self.actor, self.project, self.version)[1]
+
+    def _shap(self, subject: Subject) -> pd.DataFrame:
+        held_out, recipe = self.version.held_out, self.version.recipe
+        if not find_learner(recipe.learner).slow:
+            return held_out[subject.predictors]
+        return explained_sample(self._model(), subject.sample.frame, held_out[FOLD].to_numpy(), recipe.seed)
+
+    def _top_tens(self, subject: Subject) -> list[Finding]:
+        sizes, folds = {}, self.version.held_out[FOLD].to_numpy()
+        for level, rows in subject.levels(self.part.by)[0].items():
+            if find_learner(self.version.recipe.learner).slow:
+                shap = explained_sample(self._model(), subject.sample.frame[rows], folds[rows], 0)
+            else:
+                shap = self.version.held_out.loc[rows, subject.predictors]
+            sizes[level] = np.abs(shap).mean().drop(self.part.by, errors="ignore")
+        return [top_tens(sizes, "the mean absolute SHAP value among each level's students")]

@@ -1,0 +1,1 @@
+"""Scoring students, drawing the line, and looking back on both."""

@@ -1,0 +1,80 @@
+"""Trying a line, seeing on whom it falls, and publishing it."""
+
+import numpy as np
+import pandas as pd
+
+from retention.decisions.fairness import fairness, groups_of
+from retention.decisions.policy import Policy
+from retention.decisions.queue import advisors_of, workload
+from retention.decisions.threshold import Evidence
+from retention.memo import remember
+from retention.models.validation import TEST_RISK
+from retention.store import database, records
+from retention.tables.values.text import tidy
+from retention.workflows.access import MANAGING, Actor, audit
+from retention.workflows.advise.notes import progress_on
+from retention.workflows.data.datasets import open_dataset
+from retention.workflows.flag.runs import published
+from retention.workflows.flag.scoring import Scores, project_scores
+from retention.workflows.projects import open_project
+from retention.workflows.train.versions import Version
+
+REVIEW = "The model has changed since this line on risk was published, so it may flag other numbers. Review it."
+
+
+def gather_evidence(scores: Scores) -> Evidence:
+    if not scores.current:
+        return Evidence(*scores.version.tested, np.zeros(0))
+    contacted = progress_on(scores.version.record.project_id, scores.rows, scores.schema)["contacted"].to_numpy()
+    return Evidence(*scores.version.tested, scores.risk.to_numpy(), contacted, (scores.policy, scores.threshold))
+
+
+def load_at(scores: Scores, evidence: Evidence, policy: Policy) -> pd.DataFrame:
+    """Each advisor's current students, how many the line flags, and how many of those are still to be contacted."""
+    flagged = scores.risk >= evidence.line(policy).threshold
+    return workload(advisors_of(scores.rows, scores.schema), flagged, pd.Series(evidence.contacted, flagged.index))
+
+
+def fairness_at(
+    actor: Actor, project: str, scores: Scores, evidence: Evidence, policy: Policy
+) -> dict[str, pd.DataFrame]:
+    """For each protected column, on the very students and line of the confusion matrix."""
+    version, now = scores.version, open_dataset(actor, project).schema
+    names = [
+        name for name, column in version.schema.columns.items() if now.is_protected(name) and column.kind != "text"
+    ]
+    return {name: _fairness(version, name, evidence.held_out_threshold(policy)) for name in names}
+
+
+@remember(lambda version, name, threshold: (version.record.held_out_file, name, threshold), 32)
+def _fairness(version: Version, name: str, threshold: float) -> pd.DataFrame:
+    left, risk = version.tested
+    tested = version.dataset.roll.past[name][version.held_out[TEST_RISK].notna()]
+    return fairness(groups_of(tested, version.schema), left, risk, risk >= threshold)
+
+
+def needs_review(actor: Actor, project: str, scores: Scores) -> bool:
+    """The same risk can flag far more students, or far fewer, under another model."""
+    _, publication = published(actor, project)
+    use = database.latest(records.uses, model_id=scores.version.record.id)
+    return bool(publication and use and publication.kind == "risk" and use.created_at > publication.created_at)
+
+
+def publish(actor: Actor, project: str, policy: Policy, reason: str = "") -> Scores:
+    """From now on, this is the line that advisors see. Publishing a capacity again fills its places afresh."""
+    owner, reason = open_project(actor, project, MANAGING).id, tidy(reason)
+    values = {"kind": policy.kind, "value": policy.value, "contacts_use_places": policy.contacts_use_places}
+    with database.transaction() as connection:
+        database.insert(connection, records.policies, actor.name, project_id=owner, reason=reason, **values)
+        audit(connection, actor, project, "published a line", f"{policy}. {reason}".strip())
+    return project_scores(actor, project)
+
+
+def publications(actor: Actor, project: str) -> pd.DataFrame:
+    """Newest first."""
+    found = database.find(records.policies, project_id=open_project(actor, project).id)
+    rows = [
+        (each.created_at, each.created_by, str(Policy(each.kind, each.value, each.contacts_use_places)), each.reason)
+        for each in found
+    ]
+    return pd.DataFrame(rows, columns=["when", "who", "line", "why"])
