@@ -9,15 +9,24 @@ from sklearn.metrics import roc_auc_score
 
 import retention
 from benchmarks.peers import DATA, MIDFIELD, PEERS, UCI, held_out, midfield_task, uci_task
-from retention.models.model import FOLD
+from retention.models.model import FOLD, RISK
+from retention.models.validation import LEFT
 from retention.tables.columns.schema import Choices
 from retention.workflows.access import LOCAL_USER
 from retention.workflows.train.versions import list_versions
 
 
+def ours(result: dict[str, Any], project: str) -> dict[str, float]:
+    students = list_versions(LOCAL_USER, project)[0].held_out
+    return {
+        "Cross-validated mean risk, less the rate": students[RISK].mean() - students[LEFT].mean(),
+        "Retention": result["auc"],
+    }
+
+
 def uci(seed: int) -> dict[str, float]:
     table, left = uci_task()
-    aucs = {"Retention": retention.train(UCI, schema="uci", seed=seed, project="uci")["auc"]}
+    aucs = ours(retention.train(UCI, schema="uci", seed=seed, project="uci"), "uci")
     folds = list_versions(LOCAL_USER, "uci")[0].held_out[FOLD].to_numpy()
     for peer in PEERS:
         risk = np.empty(len(left))
@@ -34,7 +43,7 @@ def midfield(year: int) -> dict[str, float]:
     assert result["test_cohorts"] == [str(year)] and result["predictors"] == list(table)
     learn, test = cohort < year, cohort == year
     peers = {peer: roc_auc_score(left[test], held_out(peer, table, left, learn, test)) for peer in PEERS}
-    return {"Retention": result["auc"], **peers}
+    return ours(result, "midfield") | peers
 
 
 def oulad(cohort: str) -> dict[str, float]:
@@ -58,7 +67,7 @@ def oulad(cohort: str) -> dict[str, float]:
     )
     test = (roll.past["code_presentation"] == cohort).to_numpy()
     peers = {peer: roc_auc_score(roll.left[test], held_out(peer, table, roll.left, ~test, test)) for peer in PEERS}
-    return {"Retention": result["auc"], **peers}
+    return ours(result, cohort) | peers
 
 
 def run() -> None:
@@ -69,4 +78,4 @@ def run() -> None:
     )
     for title, measure, cases in tasks:
         aucs = pd.DataFrame({case: measure(case) for case in cases})
-        print(title, aucs.assign(mean=aucs.mean(axis=1)).round(4), sep="\n")
+        print(title, aucs.assign(mean=aucs.mean(axis=1)).round(4).to_string(), sep="\n")

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -129,22 +130,16 @@ def pages(page: Page) -> dict[str, float]:
         link.wait_for()
         return timed(page, lambda: link.dispatch_event("click"), f"document.querySelector('h1')?.innerText == '{name}'")
 
-    cold = max(map(visit, _PAGES))
+    cold = {f"page {name}, cold": visit(name) for name in _PAGES}
     warm = pd.DataFrame([{f"page {name}": visit(name) for name in _PAGES} for _ in range(3)]).median().to_dict()
     visit("Threshold")
     drag = page.get_by_role("slider").evaluate(_DRAG)
     visit("Students")
-    box, lead, opened = (
-        page.get_by_test_id("stDataFrame").bounding_box(),
-        "document.querySelector('.st-key-student .lead')?.innerText",
-        [],
-    )
-    assert box
-    for row in range(1, 6):
+    lead, opened = "document.querySelector('.st-key-student .lead')?.innerText", []
+    for entry in page.get_by_role("list", name="Students").get_by_role("button").all()[1:8]:
         page.evaluate(f"window.before = {lead}")
-        spot = box["x"] + 400, box["y"] + 55 + 35 * row
-        opened.append(timed(page, lambda spot=spot: page.mouse.click(*spot), f"{lead} != window.before"))  # type: ignore[misc]
-    return warm | {"slowest page, cold": cold, "open a student": float(np.median(opened)), "slider, ms": drag}
+        opened.append(timed(page, partial(entry.dispatch_event, "click"), f"{lead} != window.before"))
+    return cold | warm | {"open a student": float(np.median(opened)), "slider, ms": drag}
 
 
 def run() -> None:

@@ -26,5 +26,6 @@ tasks = {
 }
 names = ["New project", "Health", "Logs and surveys"] if session.project() == DEMO else list(tasks)
 key = f"data task {session.project()}"
-st.session_state[key] = st.session_state.pop("next data task", None) or st.session_state.get(key, names[0])
+asked = st.query_params.pop("task", None)
+st.session_state[key] = asked if asked in names else st.session_state.get(key, names[0])
 tasks[st.segmented_control("Task", names, key=key, required=True, label_visibility="collapsed") or names[0]]()

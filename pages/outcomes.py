@@ -42,7 +42,7 @@ def show_review(review: Review) -> None:
     for slot, card in zip(st.columns(3), cards, strict=False):
         figure_card(slot, *card)
     if not len(review.left):
-        session.link("data", "Upload the outcomes under New term when they arrive")
+        session.link("data", "Upload the outcomes when they arrive", "New term")
         return
     if len(review.left) >= 100:
         chart(calibration(reliability(review.left, review.risk)), "calibration")
@@ -85,7 +85,7 @@ if found:
     download("Download every scoring's results", lambda: pd.DataFrame(each.as_dict() for each in found), "outcomes.csv")
 elif has_real_id(scores.schema):
     say("No current students have been scored yet, so there is nothing to look back on.", "lead")
-    session.link("data", "Upload this term's students")
+    session.link("data", "Upload this term's students", "New term")
 else:
     notice("Outcomes can be matched with earlier scores only by a real student ID, and this data has none.")
 if scores.current:

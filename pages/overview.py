@@ -22,7 +22,8 @@ else:
         "lead",
     )
 say(
-    f"From data imported on {day(scores.data_date)}, scored by version {scores.version.number} of the model{as_of}.",
+    f"From data imported on {day(scores.dataset.created_at)}, scored by version {scores.version.number} of "
+    f"the model{as_of}.",
     "aside",
 )
 
@@ -42,8 +43,8 @@ st.header("How good is the model?", anchor=False)
 points(
     [
         figures.verdict,
-        f"{gather_evidence(scores).line(scores.policy).sentence} That is what this line does in the test.",
         figures.method,
+        f"In that test, with this line: {gather_evidence(scores).line(scores.policy).sentence}",
     ]
 )
 
@@ -55,6 +56,6 @@ if not publication:
 if scores.current:
     session.link("students", "See who is flagged, and why")
 else:
-    session.link("data", "Upload this term's students to be scored")
+    session.link("data", "Upload this term's students to be scored", "New term")
 if session.project() == DEMO:
-    session.link("data", "Start a project with your own data")
+    session.link("data", "Start a project with your own data", "New project")

@@ -7,15 +7,16 @@ import streamlit as st
 
 from retention.charts.student import over_time, waterfall, weekly
 from retention.decisions.queue import POOL, has_real_id, statuses
-from retention.tables.rows.students import identities
 from retention.ui import session
 from retention.ui.display import chart, day, notice, points, say
 from retention.ui.downloads import download
+from retention.ui.students.student_filters import filter_students
+from retention.ui.students.student_list import choose_student, risk_in_words
 from retention.ui.students.student_notes import note_form, show_notes, show_unsaved
-from retention.ui.students.student_table import choose_student, filter_students
-from retention.wording import capitalised, count
+from retention.wording import capitalised, count, listed
 from retention.workflows.access import ANALYSING, ANYONE, may
 from retention.workflows.advise.casework import Case, export_list, open_case, open_caseload
+from retention.workflows.advise.explanations import student_names
 
 actor, project = session.actor(), session.project()
 with st.container():
@@ -29,33 +30,32 @@ scores, queue = caseload.scores, caseload.queue
 def show_summary() -> None:
     own = queue[caseload.mine[queue.index]] if caseload.mine.any() else queue
     flagged, whose = int(own["flagged"].sum()), "your " * bool(caseload.mine.any())
+    facts = [f"Data imported on {day(scores.dataset.created_at)}.", f"The line is {scores.policy}."]
     if not scores.current:
         say(f"{flagged:,} of {count(len(own), 'past student')} would have been flagged.", "lead")
-        notice(
-            "This project has no current students, so these are past ones. Each risk comes from a fit that never "
-            "saw that student's outcome."
-        )
-        return
-    say(f"{flagged:,} of {whose}{count(len(own), 'current student')} may need support.", "lead")
-    if caseload.takes_notes:
-        sizes = own[["new", "rising", "follow_up", "contacted"]].sum()
-        pool = int((queue["queued"] & (caseload.advisors == POOL)).sum()) * bool(whose)
         say(
-            "{:,} newly flagged, {:,} rising, {:,} due for follow-up and {:,} contacted.".format(*sizes)
-            + f" {pool:,} more in the queue have no advisor." * bool(pool)
+            "This project has no current students, so these are past ones. Each risk comes from a fit that "
+            "never saw that student's outcome."
         )
-    elif not has_real_id(scores.schema):
-        notice("Notes need a real student ID, and this data has none.")
+    else:
+        say(f"{flagged:,} of {whose}{count(len(own), 'current student')} may need support.", "lead")
+    if caseload.takes_notes:
+        kinds = {"new": "newly flagged", "rising": "rising", "follow_up": "due for follow-up", "contacted": "contacted"}
+        sizes = [f"{size:,} {words}" for kind, words in kinds.items() if (size := own[kind].sum())]
+        pool = int((queue["queued"] & (caseload.advisors == POOL)).sum()) * bool(whose)
+        facts[:0] = [f"{listed(sizes)}."] * bool(sizes) + [f"{pool:,} more in the queue have no advisor."] * bool(pool)
+    elif scores.current and not has_real_id(scores.schema):
+        facts.append("Notes need a real student ID, and this data has none.")
+    say(" ".join(facts), "aside")
 
 
 def show_reasons(case: Case) -> None:
     predictors = case.explanation.predictors
     raising, lowering = (predictors[side * predictors["shap"] > 1e-9].head(3) for side in (1, -1))
     st.header("What raises the risk", anchor=False)
-    points(
-        [f"{row.reason}." + f" Suggested: {row.support}." * bool(row.support) for row in raising.itertuples()]
-        or ["Nothing in the data."]
-    )
+    points(raising["reason"].tolist() or ["Nothing in the data."])
+    if supports := list(dict.fromkeys(filter(None, raising["support"]))):
+        notice(f"Suggested: {'; '.join(supports)}.")
     st.header("What lowers it", anchor=False)
     points(lowering["reason"].tolist() or ["Nothing in the data."])
     st.caption("These go with leaving among past students. They need not be the cause for this one, so ask.")
@@ -69,7 +69,7 @@ def show_charts(case: Case) -> None:
         chart(over_time(steps), "over time")
     if case.weekly:
         st.header("Week by week", anchor=False)
-        for slot, (source, weeks) in zip(cycle(st.columns(min(3, len(case.weekly)))), case.weekly.items()):
+        for slot, (source, weeks) in zip(cycle(st.columns(min(2, len(case.weekly)))), case.weekly.items()):
             with slot:
                 say(capitalised(source))
                 chart(weekly(weeks), f"weekly {source}")
@@ -77,25 +77,12 @@ def show_charts(case: Case) -> None:
     chart(waterfall(case.explanation.predictors, case.explanation.base, case.explanation.log_odds), "waterfall")
 
 
-with st.container():
-    show_summary()
-    say(f"Data imported on {day(scores.data_date)}. The line is {scores.policy}.", "aside")
-with st.container():
-    students = filter_students(caseload)
-    student = choose_student(caseload, students)
-    if len(students):
-        download("Download this list", lambda: export_list(actor, project, caseload, students), "students.csv", ANYONE)
-if student is None:
-    st.stop()
-
-with st.container(border=True, key="student"):
+def show_student(student: int) -> None:
     with st.spinner("Working out the reasons"):
         case, standing = open_case(actor, project, caseload, student), queue.loc[student]
-    name = " · ".join(identities(scores.rows.loc[[student]], scores.schema).astype("str").iloc[0])
-    status = "flagged" if standing["flagged"] else "not flagged"
+    name = "Student " * bool(scores.schema.id) + student_names(scores.rows.loc[[student]], scores.schema).item()
     say(
-        f"{'Student' if scores.schema.id else 'Row'} {name}: {min(standing['risk'], 0.999):.1%} risk of "
-        f"leaving, {status}.",
+        f"{name}: {risk_in_words(standing['risk'])} risk of leaving, {'not ' * (not standing['flagged'])}flagged.",
         "lead",
     )
     due = None if pd.isna(standing["due"]) else standing["due"].date()
@@ -105,11 +92,24 @@ with st.container(border=True, key="student"):
         f"Among past students, {scores.version.dataset.roll.left.mean():.0%} left",
     ]
     say(" · ".join(filter(None, facts)), "aside")
-    reasons, *notes = st.columns(1 + caseload.takes_notes, gap="large")
-    with reasons:
-        show_reasons(case)
-    for slot in notes:
-        with slot:
-            note_form(case, standing["queued"], due)
+    show_reasons(case)
+    if caseload.takes_notes:
+        st.header("Contacts and notes", anchor=False)
+        note_form(case, standing["queued"], due)
+        with st.container():
             show_notes(case)
     show_charts(case)
+
+
+with st.container(gap="xsmall"):
+    show_summary()
+with st.container():
+    students = filter_students(caseload)
+beside, opened = st.columns([3, 5])
+with beside, st.container(key="list"):
+    student = choose_student(caseload, students)
+    if len(students):
+        download("Download this list", lambda: export_list(actor, project, caseload, students), "students.csv", ANYONE)
+if student is not None:
+    with opened, st.container(border=True, key="student", gap="xsmall"):
+        show_student(student)

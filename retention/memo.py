@@ -16,8 +16,8 @@ def remember(key: Callable[..., Hashable] = hashkey, most: int = 8) -> Callable[
 
     Those who ask for a result that is being worked out wait for it.
 
-    >>> first_letter = remember(lambda word: word[0])(str.upper)
-    >>> first_letter("ab"), first_letter("ac")
-    ('AB', 'AB')
+    >>> upper, title = map(remember(lambda word: word[0]), [str.upper, str.title])
+    >>> upper("ab"), upper("ac"), title("ac")
+    ('AB', 'AB', 'Ac')
     """
-    return cached(LRUCache(most), key, condition=Condition())
+    return lambda function: cached(LRUCache(most), key, condition=Condition())(function)

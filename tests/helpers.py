@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ from html import unescape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -74,7 +76,7 @@ def open_page(name, actor=ME[0]):
     """The frame is left to the browser tests, since AppTest cannot follow an entry point that is a function."""
     page = AppTest.from_string(
         f"import runpy, unittest.mock as mock\n"
-        f"with mock.patch('streamlit.page_link', lambda page, label, icon: __import__('streamlit').text(label)):\n"
+        f"with mock.patch('streamlit.page_link', lambda page, label, **_: __import__('streamlit').text(label)):\n"
         f"    runpy.run_path({str(ROOT / 'pages' / f'{name}.py')!r})",
         default_timeout=60,
     )
@@ -90,3 +92,8 @@ def ran(page):
 
 def text(page):
     return unescape(re.sub(r"<[^>]+>", " ", " ".join(element.proto.body for element in page.get("html"))))
+
+
+def listed_students(page):
+    (queue,) = page.get("bidi_component")
+    return pd.DataFrame(json.loads(json.loads(queue.proto.json)["students"]))

@@ -3,11 +3,16 @@ import shlex
 import sys
 import tomllib
 
+import pandas as pd
 import pytest
 
 from retention.cli import main
+from retention.models.explaining.reasons import in_words
+from retention.tables.columns.schema import parse_toml
 from retention.ui.frame.server import _SETTINGS
-from tests.helpers import ROOT, real_data
+from retention.workflows.access import Actor, role_of
+from retention.workflows.data.staging import stage_history
+from tests.helpers import ROOT, read, real_data, train
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -16,14 +21,56 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^ *```{language}\n(.*?)^ *```", (ROOT / page).read_text(encoding="utf-8"))
 
 
-def test_the_readmes_commands_run_on_the_uci_file(tmp_path, monkeypatch):
-    (tmp_path / "data.csv").write_bytes(real_data("uci697/data.csv").read_bytes())
+@pytest.fixture
+def run_commands(tmp_path, monkeypatch):
+    def run(page, *languages):
+        script = "".join(block for language in languages for block in blocks(page, language)).replace("\\\n", "")
+        for line in re.findall(r"(?m)(?:^| )(retention .*)", script.replace("/data/", "")):
+            monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
+            with pytest.raises(SystemExit, match="0"):
+                main()
+
     monkeypatch.chdir(tmp_path)
-    for line in re.findall(r"(?m)^retention .*", "".join(blocks("README.md", "sh"))):
-        monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
-        with pytest.raises(SystemExit, match="0"):
-            main()
+    return run
+
+
+def test_the_readmes_commands_run_on_the_uci_file(tmp_path, run_commands):
+    (tmp_path / "data.csv").write_bytes(real_data("uci697/data.csv").read_bytes())
+    run_commands("README.md", "sh")
     assert (tmp_path / "students.csv").read_text(encoding="utf-8-sig").count(",true,") == 300
+
+
+def test_the_example_with_a_log_runs_on_the_oulad_files(tmp_path, run_commands):
+    enrolments, log = (
+        pd.read_csv(real_data(f"oulad/{name}.csv")).query("id_student % 10 == 0")
+        for name in ("enrolments", "submissions")
+    )
+    new, latest = (table["code_presentation"] == "2014J" for table in (enrolments, log))
+    term = enrolments[new].drop(columns=["final_result", "date_unregistration"])
+    for name, table in {
+        "enrolments": enrolments[~new],
+        "submissions": log[~latest],
+        "new-term": term,
+        "this-week": log[latest],
+    }.items():
+        table.to_csv(f"{name}.csv", index=False)
+    run_commands("docs/behaviour.md", "sh")
+    assert pd.read_csv("students.csv")["id_student"].tolist() == term["id_student"].tolist()
+
+
+def test_the_deployments_commands_run(run_commands, history, term):
+    train(history, project="First-year retention")
+    term.to_csv("this-week.csv", index=False)
+    run_commands("docs/deployment.md", "sh", "cron")
+    assert len(pd.read_csv("flags.csv")) == len(term) and role_of(Actor("dean@example.edu")) == "administrator"
+
+
+def test_the_example_of_a_schema_reads_a_file():
+    (example,) = blocks("docs/files.md", "toml")
+    table = read("student_id,entry_term,aid_code,status\nS1,Fall 2024,1,Withdrawn\nS2,Fall 2024,2,Graduated\n")
+    roll = stage_history([table], parse_toml(example.encode())).roll
+    assert roll.left.tolist() == [True, False]
+    assert in_words(roll.rows["aid_code"], roll.schema).tolist() == ["Grant", "Loan"]
 
 
 def test_the_example_of_sign_in_has_every_setting():

@@ -8,7 +8,7 @@ import retention
 from retention.comparison.request import QUESTIONS
 from retention.models.learners import LEARNERS
 from retention.workflows.data.importing import store_dataset
-from tests.helpers import ME, STATUS, open_page, ran, stage, text, train
+from tests.helpers import ME, STATUS, listed_students, open_page, ran, stage, text, train
 
 
 def labelled(widgets, label):
@@ -22,11 +22,10 @@ def test_pages_show_the_librarys_figures(college):
     assert [metric.value for metric in overview.metric][:2] == [str(len(students)), "25"]
     assert line["sentence"] in text(overview)
     assert open_page("train").metric[0].value == f"{result['auc']:.3f}"
-    listed = open_page("students").dataframe[0].value
+    listed = listed_students(open_page("students"))
     expected = students[students["flagged"]].sort_values("risk", ascending=False)
-    assert (
-        listed[["Student", "Reason 1"]].to_numpy().tolist() == expected[["Student ID", "reason_1"]].to_numpy().tolist()
-    )
+    assert listed["name"].tolist() == expected["Student ID"].tolist()
+    assert listed["reason"].tolist() == (expected["reason_1"] + "\n" + expected["reason_2"]).tolist()
     assert f"Cluster 1: {retention.clusters()['clusters'][0]['size']:,} students" in text(open_page("clusters"))
     assert f"{result['left']:,} left, {result['stayed']:,} stayed" in text(open_page("data"))
 
@@ -46,11 +45,11 @@ def test_past_students_are_said_to_be_past(history):
 
 def test_search_finds_a_student_who_is_not_flagged_and_a_gap_shows_as_missing(college):
     college.loc[college.index[-1], "First-term GPA"] = None
-    train(college)
+    train(college.assign(**{"Last name": "Simulated " + college["Student ID"].str[-4:], "Parent name": "Unlisted"}))
     retention.threshold(capacity=0, publish=True)
     page = open_page("students")
     page = ran(labelled(page.text_input, "Search").input("sim0001500"))
-    assert re.search(r"Student SIM0001500: [\d.]+% risk of leaving, not flagged", text(page))
+    assert re.search(r"Student SIM0001500 · Simulated 1500: [\d.]+% risk of leaving, not flagged", text(page))
     assert "First-term GPA: missing" in page.get("plotly_chart")[0].proto.spec
 
 
@@ -76,7 +75,7 @@ def test_a_guard_is_overruled_under_columns(history):
     train(history.assign(Exit=(history[STATUS] == "Left").astype(int)), cohort_starts={"Fall 2021": "2021-09-01"})
     page = open_page("data")
     assert '"Exit" is set aside' in text(page)
-    page.session_state["next data task"] = "Columns"
+    page.query_params["task"] = "Columns"
     page = ran(page)
     assert labelled(page.button, "Save the changes").disabled
     page = ran(labelled(page.multiselect, "Use these columns all the same").select("Exit"))
@@ -147,4 +146,4 @@ def test_every_view_of_the_drivers_is_shown_and_a_rule_opens_its_students(colleg
         "sentence": "",
         "conditions": [{"predictor": "Housing", "levels": ["On campus"]}],
     }
-    assert len(ran(page).dataframe[0].value) == len(college.query("Cohort == 'Fall 2026' and Housing == 'On campus'"))
+    assert len(listed_students(ran(page))) == len(college.query("Cohort == 'Fall 2026' and Housing == 'On campus'"))

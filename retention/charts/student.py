@@ -11,7 +11,7 @@ from retention.wording import count
 def waterfall(predictors: pd.DataFrame, base: float, log_odds: bool, most: int = 9) -> go.Figure:
     """From the base value, by each predictor's SHAP value, to the student's raw score."""
     shown, rest = predictors.iloc[:most], predictors["shap"].iloc[most:]
-    labels = [plain(step) for step in shown["step"]]
+    labels = [plain(step, 30) for step in shown["step"]]
     steps = shown["shap"].tolist()
     if len(rest):
         labels.append(count(len(rest), "other predictor"))
@@ -21,7 +21,7 @@ def waterfall(predictors: pd.DataFrame, base: float, log_odds: bool, most: int =
         base=base,
         x=steps,
         y=list(range(len(steps))),
-        text=[f"{step:+.2f}" for step in steps],
+        text=[f"{step:+z.2f}" for step in steps],
         textposition="outside",
         cliponaxis=False,
         hoverinfo="skip",
@@ -30,10 +30,10 @@ def waterfall(predictors: pd.DataFrame, base: float, log_odds: bool, most: int =
         connector_line={"color": GREY, "width": 1},
     )
     unit = "log-odds" if log_odds else "probability, before calibration"
-    title = f"Score ({unit}): from {base:.2f} for the average student to {base + sum(steps):.2f} for this one"
+    title = f"Score ({unit})<br>{base:.2f} on average, {base + sum(steps):.2f} for this student"
     path = base + pd.Series([0, *steps]).cumsum()
-    room = 0.1 * (path.max() - path.min()) or 0.1
-    figure = themed(go.Figure(trace), 80 + 34 * len(steps), x=title)
+    room = 0.2 * (path.max() - path.min()) or 0.1
+    figure = themed(go.Figure(trace), 100 + 38 * len(steps), x=title)
     return label_rows(figure, labels).update_xaxes(range=[path.min() - room, path.max() + room], zeroline=False)
 
 

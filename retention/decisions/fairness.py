@@ -62,10 +62,10 @@ def concerns(table: pd.DataFrame) -> list[str]:
     """
     found, sizes, names = [], _denominators(table), table["group"]
     for name, verb in (("missed", "of leavers are missed"), ("false_alarms", "of stayers are flagged")):
-        if pair := _widest(rates := table[name], sizes[name], pd.Series(1.0, table.index)):
+        if pair := _widest(rates := table[name].to_numpy(), sizes[name].to_numpy(), np.ones(len(table))):
             high, low = pair
             found.append(f'{rates[high]:.0%} {verb} in "{names[high]}", against {rates[low]:.0%} in "{names[low]}".')
-    if pair := _widest(table["left"], sizes["left"], table["mean_risk"]):
+    if pair := _widest(*table[["left", "students", "mean_risk"]].to_numpy().T):
         high, low = table.loc[list(pair)].itertuples()
         found.append(
             f'In "{high.group}" the mean risk is {high.mean_risk:.0%} and {high.left:.0%} left, against '
@@ -74,13 +74,13 @@ def concerns(table: pd.DataFrame) -> list[str]:
     return found
 
 
-def _widest(rates: pd.Series, sizes: pd.Series, expected: pd.Series) -> tuple[int, int] | None:
+def _widest(rates: np.ndarray, sizes: np.ndarray, expected: np.ndarray) -> tuple[int, int] | None:
     """Of the pairs whose rates are different multiples of what was expected, by a z-test, the furthest apart."""
-    ratios = (rates / expected).dropna().sort_values(ascending=False)
-    pairs = list(combinations(ratios.index, 2))
+    ratios = rates / expected
+    pairs = list(combinations([place for place in np.argsort(-ratios).tolist() if ratios[place] >= 0], 2))
     for high, low in sorted(pairs, key=lambda pair: ratios[pair[1]] - ratios[pair[0]]):
         size, usual = sizes[[high, low]], expected[[high, low]]
-        alike = (usual * np.average(ratios[[high, low]], weights=size * usual)).clip(upper=1)
+        alike = (usual * np.average(ratios[[high, low]], weights=size * usual)).clip(max=1)
         if ratios[high] - ratios[low] > _z(len(pairs)) * np.sqrt((alike * (1 - alike) / size / usual**2).sum()):
             return high, low
     return None

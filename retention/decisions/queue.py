@@ -33,7 +33,7 @@ def advisors_of(rows: pd.DataFrame, schema: Schema) -> pd.Series:
     return names.astype("str").mask(names.isna() | names.isin(nobody), POOL)
 
 
-def progress_of(notes: pd.DataFrame, students: pd.Index) -> pd.DataFrame:
+def progress_of(notes: pd.DataFrame) -> pd.DataFrame:
     """`notes` are in order, each with its `student`, `kind`, `day`, `due` and `risk`.
 
     A follow-up stays open until it is marked done, a later one is set, or there is a contact on or after its day.
@@ -46,7 +46,11 @@ def progress_of(notes: pd.DataFrame, students: pd.Index) -> pd.DataFrame:
             state |= {"dismissed": note.kind == DISMISSAL, "added": note.kind == ADDED, "dismissed_at": note.risk}
         if note.due or note.kind == DONE or (note.kind == CONTACT and state["due"] and state["due"] <= note.day):
             state["due"] = note.due
-    found = pd.DataFrame(states.values(), list(states), list(_PROGRESS)).astype(_PROGRESS)
+    return pd.DataFrame(states.values(), list(states), list(_PROGRESS)).astype(_PROGRESS)
+
+
+def progress_for(found: pd.DataFrame, students: pd.Index) -> pd.DataFrame:
+    """Including the students who have no notes."""
     return pd.DataFrame(
         {name: own.reindex(students, fill_value=False if own.dtype == bool else np.nan) for name, own in found.items()}
     )

@@ -14,7 +14,7 @@ from retention.wording import figure
 METHODS = ("k-means", "ward")
 MOST_CLUSTERS = 12
 MOST_FOR_WARD = 10_000  # Its memory grows with the square of the students.
-_SAMPLE = 3000
+_SAMPLE, _ENOUGH_TO_START = 3000, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +100,8 @@ def _distinct(points: np.ndarray) -> int:
     return len(np.unique(_sample(points), axis=0)) if points.size else 0
 
 
-def _sample(points: np.ndarray) -> np.ndarray:
-    return points[np.sort(np.random.default_rng(0).permutation(len(points))[:_SAMPLE])]
+def _sample(points: np.ndarray, most: int = _SAMPLE) -> np.ndarray:
+    return points[np.sort(np.random.default_rng(0).permutation(len(points))[:most])]
 
 
 def _check(points: np.ndarray, k: int, method: str) -> None:
@@ -118,8 +118,13 @@ def _check(points: np.ndarray, k: int, method: str) -> None:
 def _assign(points: np.ndarray, k: int, method: str, starts: int = 10) -> np.ndarray:
     from sklearn.cluster import AgglomerativeClustering, KMeans
 
-    model = KMeans(k, n_init=starts, random_state=0) if method == "k-means" else AgglomerativeClustering(k)
-    return model.fit_predict(points)
+    if method == "ward":
+        return AgglomerativeClustering(k).fit_predict(points)
+    # The best start is found on a sample, and then settles among all the students.
+    model = KMeans(k, n_init=starts, random_state=0).fit(_sample(points, _ENOUGH_TO_START))
+    return (
+        KMeans(k, init=model.cluster_centers_).fit_predict(points) if len(points) > _ENOUGH_TO_START else model.labels_
+    )
 
 
 def _quality(points: np.ndarray, k: int, method: str) -> tuple[float, float]:

@@ -1,11 +1,12 @@
 """Reads and writes the database's rows."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, select
+from sqlalchemy import Connection, Row, Select, Table, bindparam, func, select
 
 from retention.store.engines import engine
 from retention.store.records import metadata
@@ -36,22 +37,24 @@ def delete(connection: Connection, table: Table, **where: Any) -> int:
 
 def find(table: Table, connection: Connection | None = None, limit: int | None = None, **where: Any) -> list[Record]:
     """Matching rows, newest first."""
-    query = table.select().filter_by(**where).order_by(table.c.id.desc()).limit(limit)
-    if connection is not None:
-        return list(connection.execute(query))
-    with engine().connect() as own:
-        return list(own.execute(query))
+    query = _selection(table, limit, tuple((name, value is None) for name, value in where.items()))
+    return list(connection.execute(query, where).all()) if connection else _read(query, where)
 
 
 def latest(table: Table, connection: Connection | None = None, **where: Any) -> Record | None:
     return next(iter(find(table, connection, limit=1, **where)), None)
 
 
-def latest_id(table: Table, **where: Any) -> Row[Any, Any] | None:
+def latest_id(table: Table, **where: Any) -> Record | None:
     """With its time, since the number of a deleted row can be used again. It spares reading a large row."""
     query = select(table.c.id, table.c.created_at).filter_by(**where).order_by(table.c.id.desc()).limit(1)
-    with engine().connect() as connection:
-        return connection.execute(query).first()
+    return next(iter(_read(query)), None)
+
+
+def state(table: Table, **where: Any) -> Hashable:
+    """Changes whenever a matching row is added or deleted."""
+    query = select(func.count(), func.max(table.c.created_at)).filter_by(**where)
+    return tuple(_read(query)[0])
 
 
 def get(table: Table, row_id: int) -> Record:
@@ -63,3 +66,15 @@ def compact() -> None:
     if engine().dialect.name == "postgresql":
         with engine().connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql(f"VACUUM FULL {', '.join(metadata.tables)}")
+
+
+@cache
+def _selection(table: Table, limit: int | None, where: tuple[tuple[str, bool], ...]) -> Select:
+    """A page makes a dozen small queries, and building one takes longer than running it."""
+    tests: dict[str, Any] = {name: None if empty else bindparam(name) for name, empty in where}
+    return table.select().filter_by(**tests).order_by(table.c.id.desc()).limit(limit)
+
+
+def _read(query: Select, values: dict[str, Any] | None = None) -> list[Record]:
+    with engine().connect() as connection:
+        return list(connection.execution_options(one_statement=True).execute(query, values).all())

@@ -38,7 +38,8 @@ def sqlite_engine(path: Path, pooled: bool = False) -> Engine:
 
     @event.listens_for(made, "begin")
     def begin(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+        if "one_statement" not in (options := connection.get_execution_options()):
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")
 
     return _migrated(made)
 

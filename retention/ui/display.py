@@ -5,13 +5,16 @@ They are for fixed words and figures only. Anything else goes through here, `st.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import cache
 from html import escape
 from typing import Literal
 
 import plotly.graph_objects as go
 import streamlit as st
+
+from retention.resources import ASSETS
 
 _COMMAND_LINE_HINT = re.compile(r" \((?:--[a-z]|retention models)[^()]*\)")
 
@@ -35,6 +38,13 @@ def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
+def component(name: str) -> Callable[..., object]:
+    """One that is written in `assets`, as HTML, CSS and a script. Its script must set a user's text as text."""
+    return st.components.v2.component(
+        name, html=_asset(f"{name}.html"), css=_asset(f"{name}.css"), js=_asset(f"{name}.js")
+    )
+
+
 def figure_card(slot: st.delta_generator.DeltaGenerator, label: str, value: str, about: str) -> None:
     with slot.container(border=True, height="stretch"):
         st.metric(label, value)
@@ -45,6 +55,11 @@ def day(moment: datetime | None) -> str:
     """A stored time as the server's local date."""
     local = moment and datetime.fromtimestamp(moment.replace(tzinfo=UTC).timestamp())
     return f"{local.day} {local:%B %Y}" if local else "today"
+
+
+@cache
+def _asset(name: str) -> str:
+    return (ASSETS / name).read_text(encoding="utf-8")
 
 
 def _safe(text: str) -> str:

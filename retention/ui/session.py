@@ -47,7 +47,8 @@ def ready(scored: Callable[[Actor, str], T]) -> T:
         if st.button("Score them as they are"):
             project_scores(actor(), project(), force=True)
             st.rerun()
-        _send_to("data", "Upload a corrected file")
+        link("data", "Upload a corrected file", "New term")
+        st.stop()
     except InputError as error:
         job = latest_job(actor(), project())
         notice(
@@ -55,7 +56,8 @@ def ready(scored: Callable[[Actor, str], T]) -> T:
             if job and job.active
             else str(error)
         )
-        _send_to("train", "Go to Train")
+        link("train", "Go to Train")
+        st.stop()
 
 
 def warn_if_overruled(found: Scores) -> None:
@@ -63,8 +65,10 @@ def warn_if_overruled(found: Scores) -> None:
         notice("These students were scored in spite of changes in their data. " + " ".join(overruled), "warning")
 
 
-def link(page: str, label: str) -> None:
-    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
+def link(page: str, label: str, task: str = "") -> None:
+    """`task` names the part of the Data page to open."""
+    address = {"project": project()} | ({"task": task} if task else {})
+    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:", query_params=address)
 
 
 def announce(message: str, page: str | None = None, switch_to: str | None = None) -> NoReturn:
@@ -75,11 +79,6 @@ def announce(message: str, page: str | None = None, switch_to: str | None = None
     if page:
         st.switch_page(f"pages/{page}.py")
     st.rerun()
-
-
-def _send_to(page: str, label: str) -> NoReturn:
-    link(page, label)
-    st.stop()
 
 
 def remembered(key: str, work: Callable[[], T]) -> T:

@@ -63,7 +63,9 @@ def test_from_upload_to_a_flagged_student_and_the_radar(page, college, term, tmp
         page.get_by_text(f"{line['current_flagged']} of {len(term)} current students may need support")
     ).to_be_visible()
     third = retention.score(**project).nlargest(3, "risk").iloc[2]
-    page.get_by_test_id("stDataFrame").click(position={"x": 300, "y": 125})
+    page.get_by_role("list", name="Students").get_by_role("button").nth(1).click()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
     expect(page.get_by_text(f"Student {third['Student ID']}: {third['risk']:.1%} risk")).to_be_visible()
     expect(page.locator(".st-key-student")).to_contain_text(third["reason_1"])
     expect(page.locator(".waterfalllayer .point")).to_have_count(10)
@@ -76,8 +78,8 @@ def test_from_upload_to_a_flagged_student_and_the_radar(page, college, term, tmp
 def test_a_new_term_on_another_scale_is_stopped_until_overruled(page, history, term, tmp_path):
     train(history)
     term.assign(**{"First-term GPA": term["First-term GPA"] * 25}).to_csv(tmp_path / "term.csv", index=False)
-    page.goto("/data")
-    page.get_by_text("New term").click()
+    page.goto("/")
+    page.get_by_role("link", name="Upload this term's students").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "term.csv")
     expect(page.get_by_role("alert")).to_contain_text("another scale")
     expect(button(page, "Score these students")).to_be_disabled()

@@ -295,7 +295,7 @@ def test_the_advisor_column_may_come_with_the_roster_alone_and_change_its_name(h
     retention.train(learner="logistic", ignore="Housing", use=True)
     assert set(queue(ADVISOR).index) == theirs
     page = open_page("data")
-    page.session_state["next data task"] = "Columns"
+    page.query_params["task"] = "Columns"
     assert next(button for button in ran(page).button if button.label == "Save the changes").disabled
 
 

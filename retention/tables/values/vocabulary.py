@@ -10,6 +10,7 @@ CONTACT = (
     "|apellidos?|^nome$"
     "|e ?mail( address)?$|(tele)?phone( number)?$|mobile( number)?$|address$"
 )
+NAME = "^(student )?((first|last|full|given|family|preferred|legal|sur|fore) ?)?name$|^(nombre|apellidos?|nome)$"
 FREE_TEXT = "notes|comments?|remarks?"
 COHORT = (
     "cohorte?|coorte|intake|presentation|(entry|entering|start|admit|admission|enrol+ment|academic) (term|year"

@@ -29,8 +29,17 @@ def _shap(finding: Finding, key: str, label: Label) -> None:
                 charts.bars(list(names), table["share"], charts.INFLUENCE, ".0%", (table["low"], table["high"])),
                 f"{key} {title}",
             )
-    points = dict(list(finding.tables["points"].groupby("predictor", sort=False)))
-    st.header("Student by student", anchor=False)
+    # Thousands of dots take a browser half a second, so they are drawn only when asked for.
+    if (details := st.expander("Student by student", key=f"{key} students", on_change="rerun")).open:
+        with details:
+            _student_by_student(finding, key, label)
+
+
+def _student_by_student(finding: Finding, key: str, label: Label) -> None:
+    top, points = (
+        finding.tables["importance"].head(_MOST_ROWS),
+        dict(list(finding.tables["points"].groupby("predictor", sort=False))),
+    )
     st.caption("Each dot is one of a random sample of past students. Hover for the value.")
     chart(
         charts.beeswarm({f"{place}. {label(name)}": points[name] for place, name in enumerate(top["predictor"], 1)}),

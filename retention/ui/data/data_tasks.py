@@ -53,7 +53,7 @@ def replace_history() -> None:
 
 def new_term() -> None:
     say(
-        "Upload current students to be scored, or outcomes that have come in. The file is read by the saved schema.",
+        "Upload current students to be scored, or outcomes that have come in. Name the columns as before.",
         "lead",
     )
     actor, project, dataset = session.actor(), session.project(), session.dataset()
@@ -87,15 +87,15 @@ def new_term() -> None:
     for text in stops:
         notice(text, "error")
     force = bool(stops) and st.checkbox("I have checked this, and want the file scored as it is")
-    if st.button("Score these students", type="primary", disabled=bool(stops) and not force):
+    current = upload.health.current
+    if st.button(
+        "Score these students" if current else "Import the outcomes", type="primary", disabled=bool(stops) and not force
+    ):
         with st.spinner("Scoring"):
-            scores = score_upload(actor, project, upload, force=force)
-        done = (
-            f"Scored {count(upload.health.current, 'current student')}."
-            if scores.current
-            else "Imported. The file has no current students."
-        )
-        session.announce(done, "students")
+            score_upload(actor, project, upload, force=force)
+        if current:
+            session.announce(f"Scored {count(current, 'current student')}.", "students")
+        session.announce("Imported. Train again to learn from these outcomes.", "outcomes")
 
 
 def edit_columns() -> None:

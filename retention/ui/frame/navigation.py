@@ -71,5 +71,4 @@ def _choose_project(analyses: bool) -> None:
     state["project"] = wanted if wanted in names else names[0]
     st.query_params["project"] = st.sidebar.selectbox("Project", names, key="project")
     if analyses and st.sidebar.button("New project", icon=":material/add:", width="stretch"):
-        state["next data task"] = "New project"
-        st.switch_page("pages/data.py")
+        st.switch_page("pages/data.py", query_params={"task": "New project"})

@@ -9,11 +9,10 @@ from retention.charts.theme import BLUE, GREEN, ORANGE, PINK
 from retention.decisions.policy import Policy
 from retention.decisions.threshold import MEASURES, Evidence, Line
 from retention.memo import remember
-from retention.resources import ASSETS
+from retention.ui.display import component
 from retention.wording import percent
 
 _STYLES = ((ORANGE, "none"), (BLUE, "9 4"), (GREEN, "2 3"), (PINK, "12 3 2 3"))
-_SOURCES = {kind: (ASSETS / f"slider.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")}
 
 
 def threshold_explorer(
@@ -43,10 +42,7 @@ def threshold_explorer(
         },
         "baseline": {"value": chosen.base_rate, "label": f"Flagging at random: {chosen.base_rate:.1%}"},
     }
-    explorer = st.components.v2.component(
-        "threshold_explorer", html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"]
-    )
-    explorer(key="explorer", data=data, on_release_change=released)
+    component("slider")(key="explorer", data=data, on_release_change=released)
 
 
 @remember(lambda evidence, name: name)

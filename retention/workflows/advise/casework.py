@@ -8,6 +8,7 @@ from functools import partial
 import pandas as pd
 
 from retention.decisions import queue
+from retention.decisions.queue import progress_for
 from retention.errors import InputError
 from retention.memo import remember
 from retention.store import database, records
@@ -22,7 +23,7 @@ from retention.workflows.advise.explanations import (
     weekly_activity,
     with_reasons,
 )
-from retention.workflows.advise.notes import cohort_keys, notes_on
+from retention.workflows.advise.notes import cohort_keys, notes_on, progress_on
 from retention.workflows.data.datasets import open_dataset
 from retention.workflows.flag import history
 from retention.workflows.flag.scoring import Scores, project_scores
@@ -32,7 +33,7 @@ MOST_CHARACTERS = 10_000
 _ONE_VIEW, _ONE_ENTRY = timedelta(minutes=10), timedelta(seconds=5)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Caseload:
     scores: Scores  # Of these students alone.
     queue: pd.DataFrame
@@ -60,7 +61,7 @@ def open_caseload(actor: Actor, project: str) -> Caseload:
         actor.trusted,
         member,
         date.today(),
-        *(database.latest_id(table, project_id=owner) for table in (records.notes, records.runs, records.imports)),
+        *(database.state(table, project_id=owner) for table in (records.notes, records.runs)),
     )
     return _caseload(actor, scores, state)
 
@@ -68,7 +69,7 @@ def open_caseload(actor: Actor, project: str) -> Caseload:
 def open_case(actor: Actor, project: str, caseload: Caseload, student: int) -> Case:
     """The view goes into the audit log."""
     scores, reader = caseload.scores, actor.checked(ANYONE)
-    row, schema, owner = scores.rows.loc[[student]], scores.schema, scores.version.record.project_id
+    row, schema = scores.rows.loc[[student]], scores.schema
     _check_theirs(actor, row, schema)
     person = str(row[schema.person].iloc[0]) if schema.person else ""
     seen = {
@@ -83,12 +84,12 @@ def open_case(actor: Actor, project: str, caseload: Caseload, student: int) -> C
             audit(connection, actor, **seen)
     explanation, supports = explain_student(reader, project, scores, student), list_supports(actor)
     suggested = [support_for(name, schema, supports) for name in explanation.predictors["predictor"]]
-    notes = notes_on(owner, row, schema)
+    notes = notes_on(scores.dataset, student)
     return Case(
         person * queue.has_real_id(schema),
         cohort_keys(row, schema).iloc[0],
         replace(explanation, predictors=explanation.predictors.assign(support=suggested)),
-        history.risk_over_time(owner, row if scores.current else row.iloc[:0], schema),
+        history.risk_over_time(scores.dataset, student),
         caseload.weekly(student),
         notes if may(actor, ADVISING) else notes.iloc[:0],
     )
@@ -151,9 +152,11 @@ def _scores(actor: Actor, project: str) -> Scores:
     return scores
 
 
-@remember(lambda actor, scores, state: (actor, scores.stored_as, scores.policy, scores.threshold, state), 64)
+@remember(
+    lambda actor, scores, state: (actor, scores.dataset, scores.stored_as, scores.policy, scores.threshold, state), 64
+)
 def _caseload(actor: Actor, scores: Scores, state: tuple) -> Caseload:
-    schema, owner, shown = scores.schema, scores.version.record.project_id, _visible(actor, scores.rows, scores.schema)
+    schema, shown = scores.schema, _visible(actor, scores.rows, scores.schema)
     weekly = partial(weekly_activity, scores)
     if not shown.all():
         scores = replace(
@@ -161,12 +164,11 @@ def _caseload(actor: Actor, scores: Scores, state: tuple) -> Caseload:
         )
     rows, takes_notes = scores.rows, scores.current and queue.has_real_id(schema) and may(actor, ADVISING)
     before = (
-        history.previous(scores.run, rows, schema)
+        history.previous(scores.run, scores.dataset)
         if scores.run
         else pd.DataFrame(columns=["risk", "flagged"], dtype=float)
     )
-    notes = notes_on(owner, rows if takes_notes else rows.iloc[:0], schema)
-    progress = queue.progress_of(notes[notes["this_cohort"]], rows.index)
+    progress = progress_for(progress_on(scores.dataset, rows.index if takes_notes else rows.index[:0]), rows.index)
     table = queue.make_queue(scores.risk, scores.flagged, before.reindex(rows.index), progress, date.today())
     # Without an ID, or among past students, nothing says who was flagged before.
     table["new"] &= scores.current and queue.has_real_id(schema)

@@ -1,40 +1,51 @@
 """Finds the notes of students. A note belongs to a person's ID, and never to a row."""
 
+from collections.abc import Hashable
 from datetime import UTC
 
 import pandas as pd
 
-from retention.decisions.queue import has_real_id, progress_of
+from retention.decisions.queue import has_real_id, progress_for, progress_of
+from retention.memo import remember
 from retention.store import database, records
 from retention.tables.columns.schema import Schema
 from retention.tables.values.text import fold
+from retention.workflows.data.datasets import Dataset
 from retention.workflows.data.identity import column_now
 
-_COLUMNS = ["id", "created_at", "created_by", "person", "id_column", "cohort", "kind", "text", "due", "risk"]
+
+def notes_on(dataset: Dataset, student: int) -> pd.DataFrame:
+    """Oldest first, each with its `day`, and whether it is from `this_cohort`."""
+    notes = _matched(dataset, notes_state(dataset))[0]
+    return notes[notes["student"] == student]
 
 
-def notes_on(project_id: int, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """Oldest first, each with the index of its `student`, and whether it is from `this_cohort`."""
-    found = database.find(records.notes, project_id=project_id) if has_real_id(schema) else []
-    notes = pd.DataFrame(
-        [[getattr(note, name) for name in _COLUMNS] for note in reversed(found)], columns=_COLUMNS, dtype=object
-    )
-    parts = []
-    for column in notes["id_column"].unique() if found else [""]:
-        name = column and column_now(project_id, column, schema)
-        people = rows[name].astype("str") if name else pd.Series(dtype="str")
-        people = people[people.isin(notes["person"])].rename("person").rename_axis("student").reset_index()
-        parts.append(notes[notes["id_column"] == column].merge(people.astype({"person": object})))
-    notes = pd.concat(parts).sort_values("id")
-    cohorts = cohort_keys(rows.loc[notes["student"]], schema).to_numpy()
-    days = [moment.replace(tzinfo=UTC).astimezone().date() for moment in notes["created_at"]]
-    return notes.assign(day=days, this_cohort=(notes["cohort"] == cohorts) | (notes["cohort"] == "") | (cohorts == ""))
-
-
-def progress_on(project_id: int, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+def progress_on(dataset: Dataset, students: pd.Index) -> pd.DataFrame:
     """A contact in an earlier cohort is history, and does not count in this one."""
-    notes = notes_on(project_id, rows, schema)
-    return progress_of(notes[notes["this_cohort"]], rows.index)
+    return progress_for(_matched(dataset, notes_state(dataset))[1], students)
+
+
+def notes_state(dataset: Dataset) -> Hashable:
+    """Changes whenever the project's notes do."""
+    return database.state(records.notes, project_id=dataset.project_id)
+
+
+@remember(lambda dataset, state: (dataset.record.students_file, state), 4)
+def _matched(dataset: Dataset, state: Hashable) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The notes, each with the index of its `student`, and those students' progress."""
+    rows, schema = dataset.roll.rows, dataset.schema
+    found = database.find(records.notes, project_id=dataset.project_id) if has_real_id(schema) else []
+    notes, parts = pd.DataFrame(map(tuple, found), columns=records.notes.c.keys(), dtype=object), []
+    for column in notes["id_column"].unique() if found else [""]:
+        name = column and column_now(dataset.project_id, column, schema)
+        people = rows[name].astype("str") if name else pd.Series(dtype="str")
+        own = notes[notes["id_column"] == column].astype({"person": "str"})
+        parts.append(own.merge(people.rename("person").rename_axis("student").reset_index()))
+    notes = pd.concat(parts).sort_values("id")
+    cohorts = cohort_keys(rows.filter([schema.cohort]).loc[notes["student"]], schema).to_numpy()
+    days = [moment.replace(tzinfo=UTC).astimezone().date() for moment in notes["created_at"]]
+    notes = notes.assign(day=days, this_cohort=(notes["cohort"] == cohorts) | (notes["cohort"] == "") | (cohorts == ""))
+    return notes, progress_of(notes[notes["this_cohort"]])
 
 
 def cohort_keys(rows: pd.DataFrame, schema: Schema) -> pd.Series:

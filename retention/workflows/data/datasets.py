@@ -45,6 +45,11 @@ class Dataset:
         return self.record.id if self.record else None
 
     @property
+    def project_id(self) -> int:
+        assert self.record, "A dataset that is only staged has no project yet."
+        return self.record.project_id
+
+    @property
     def created_at(self) -> datetime | None:
         return self.record.created_at if self.record else None
 

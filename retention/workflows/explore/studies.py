@@ -36,7 +36,7 @@ class Study:
 def latest_study(actor: Actor, project: str, topic: str, model_id: int | None = None) -> Study | None:
     owner = open_project(actor, project).id
     found = database.latest_id(records.studies, project_id=owner, topic=topic, model_id=model_id)
-    return _load(*found) if found else None
+    return _load(found.id, found.created_at) if found else None
 
 
 @remember(most=32)

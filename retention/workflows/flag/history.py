@@ -10,10 +10,9 @@ from retention.memo import remember
 from retention.models.model import RISK
 from retention.store import database, files, records
 from retention.store.database import Record
-from retention.tables.columns.schema import Schema
 from retention.tables.values.text import match_names
 from retention.workflows.advise.notes import cohort_keys
-from retention.workflows.data.datasets import load_schema
+from retention.workflows.data.datasets import Dataset, load_schema
 from retention.workflows.data.identity import column_now
 
 
@@ -23,8 +22,10 @@ def scorings(project_id: int, by: tuple[str, ...] = ("import_id",)) -> list[Reco
     return sorted({tuple(getattr(run, name) for name in by): run for run in runs}.values(), key=lambda run: run.id)
 
 
-def as_scored(run: Record, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """For those of the rows that the run scored: their `risk`, `flagged`, and index in its import (`then`)."""
+@remember(lambda run, dataset, current: (run.scores_file, run.threshold, dataset.record.students_file, current), 200)
+def as_scored(run: Record, dataset: Dataset, current: bool) -> pd.DataFrame:
+    """Of all the students or the current ones, those that it scored: `risk`, `flagged`, and their index `then`."""
+    rows, schema = dataset.roll.current if current else dataset.roll.rows, dataset.schema
     scored, ids, person = _scored(run.import_id, run.scores_file)
     own_columns = {name: name for name in ids} | match_names(ids, schema.columns)
     names = [column_now(run.project_id, name, schema) if name == person else own_columns[name] for name in ids]
@@ -33,31 +34,31 @@ def as_scored(run: Record, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
             {"risk": [], "flagged": pd.Series(dtype=bool), "then": pd.Series(dtype=int)}, index=rows.index[:0]
         )
     own = pd.DataFrame({"key": _key(rows, names).array, "now": rows.index, "own": cohort_keys(rows, schema).array})
-    pairs = own.merge(scored[scored["key"] == own["key"].iloc[0]] if len(own) == 1 else scored, on="key")
+    pairs = own.merge(scored, on="key")
     pairs = pairs[(pairs["own"] == pairs["cohort"]) | (pairs["own"] == "") | (pairs["cohort"] == "")]
     # A run that had no cohorts was of each person's latest one.
     pairs = pairs.sort_values("now").drop_duplicates("then", keep="last").drop_duplicates("now").set_index("now")
     return pairs[["risk", "then"]].assign(flagged=pairs["risk"] >= run.threshold).rename_axis(None)
 
 
-def previous(run: Record, rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+def previous(run: Record, dataset: Dataset) -> pd.DataFrame:
     """As the last different data scored them. The same file sorted afresh, or sent again, is no news."""
     now = np.sort(_scored(run.import_id, run.scores_file)[0]["risk"])
     for earlier in reversed(scorings(run.project_id)):
         then = _scored(earlier.import_id, earlier.scores_file)[0]["risk"]
         if earlier.import_id != run.import_id and not (len(then) == len(now) and np.allclose(np.sort(then), now)):
-            return as_scored(earlier, rows, schema)
+            return as_scored(earlier, dataset, current=True)
     return pd.DataFrame(columns=["risk", "flagged"], dtype=float)
 
 
-def risk_over_time(project_id: int, row: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+def risk_over_time(dataset: Dataset, student: int) -> pd.DataFrame:
     """One student's risk at each scoring, and why it moved."""
     steps, last = [], None
-    for run in scorings(project_id, ("import_id", "model_id")):
-        for found in as_scored(run, row, schema).itertuples():
-            now = run, database.get(records.models, run.model_id), found.then
+    for run in scorings(dataset.project_id, ("import_id", "model_id")):
+        if student in (found := as_scored(run, dataset, current=True)).index:
+            now = run, database.get(records.models, run.model_id), found.at[student, "then"]
             cause = _cause(last, now) if last else "first scored"
-            steps.append((run.created_at, found.risk, run.threshold, now[1].version, cause))
+            steps.append((run.created_at, found.at[student, "risk"], run.threshold, now[1].version, cause))
             last = now
     return pd.DataFrame(steps, columns=["scored", "risk", "threshold", "version", "cause"])
 

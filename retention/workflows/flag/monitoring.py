@@ -89,7 +89,7 @@ class Review:
 def reviews(actor: Actor, project: str) -> list[Review]:
     """Every list that was in force, newest first."""
     dataset, owner = open_dataset(actor, project), open_project(actor, project).id
-    latest = [database.latest_id(table, project_id=owner) for table in (records.runs, records.notes)]
+    latest = [database.state(table, project_id=owner) for table in (records.runs, records.notes)]
     return _reviews(owner, dataset, *latest)
 
 
@@ -97,10 +97,10 @@ def reviews(actor: Actor, project: str) -> list[Review]:
 def _reviews(owner: int, dataset: Dataset, *latest: object) -> list[Review]:
     """They stand until there is another import, run or note."""
     rows, found = dataset.roll.rows, []
-    contacted, cohorts = progress_on(owner, rows, dataset.schema)["contacted"], cohort_keys(rows, dataset.schema)
+    contacted, cohorts = progress_on(dataset, rows.index)["contacted"], cohort_keys(rows, dataset.schema)
     leavers = rows.index[:0]
     for run in history.scorings(owner, ("id",)):
-        scored = history.as_scored(run, rows, dataset.schema)
+        scored = history.as_scored(run, dataset, current=False)
         absent = leavers.difference(scored.index)
         # Without cohorts, a list that has none of the last one's leavers is another term's.
         same_term = cohorts[absent].isin(cohorts[scored.index].unique()) & (

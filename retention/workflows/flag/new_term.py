@@ -90,18 +90,8 @@ def score_upload(actor: Actor, project: str, upload: Upload, *, force: bool = Fa
     eligible = is_current | (not is_current.any())
     threshold = run.threshold if run else policy.threshold_among(assessed[RISK].to_numpy(), version.tested[1])
     flagged = eligible & (assessed[RISK] >= threshold)
-    return Scores(
-        version,
-        own.schema,
-        rows,
-        assessed,
-        policy,
-        threshold,
-        flagged,
-        bool(is_current.any()),
-        dataset.created_at,
-        upload.changes,
-    )
+    view = dataset.at(version.checkpoint)
+    return Scores(version, view, rows, assessed, policy, threshold, flagged, bool(is_current.any()), upload.changes)
 
 
 def _applicable(roll: Roll) -> pd.DataFrame:

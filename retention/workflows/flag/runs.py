@@ -47,7 +47,7 @@ def scoring_run(actor: Actor, project: str, dataset: Dataset, version: Version, 
             changes = _accepted_changes(dataset, version, force)
             version, assessed = assess(actor, project, version, dataset.roll.current, dataset.schema)
             scores_file = files.save_frame(assessed)
-        contacted = progress_on(version.record.project_id, dataset.roll.current, dataset.schema)["contacted"].to_numpy()
+        contacted = progress_on(dataset, dataset.roll.current.index)["contacted"].to_numpy()
         threshold = policy.threshold_among(files.load_frame(scores_file)[RISK].to_numpy(), version.tested[1], contacted)
         values = {"policy_id": policy_id, "threshold": threshold, "scores_file": scores_file, "changes": changes}
         with database.transaction() as connection:

@@ -1,7 +1,6 @@
 """Scoring students with the model in use."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from retention.store.database import Record
 from retention.tables.columns.schema import Schema
 from retention.tables.guards.changes import Change
 from retention.workflows.access import Actor
-from retention.workflows.data.datasets import open_dataset
+from retention.workflows.data.datasets import Dataset, open_dataset
 from retention.workflows.flag.runs import published, scoring_run
 from retention.workflows.train.versions import Version, in_use
 
@@ -22,14 +21,13 @@ class Scores:
     """Students with their risks and SHAP values, under one model and one policy."""
 
     version: Version
-    schema: Schema
+    dataset: Dataset
     rows: pd.DataFrame
     assessed: pd.DataFrame
     policy: Policy
     threshold: float
     flagged: pd.Series
     current: bool  # Otherwise these are past students.
-    data_date: datetime | None
     changes: list[Change]
     run: Record | None = None
 
@@ -37,6 +35,10 @@ class Scores:
     def stored_as(self) -> tuple[str, str]:
         """The files that these students' scores, and the model's own, were read from."""
         return self.run.scores_file if self.run else "", self.version.record.held_out_file
+
+    @property
+    def schema(self) -> Schema:
+        return self.dataset.schema
 
     @property
     def risk(self) -> pd.Series:
@@ -51,33 +53,19 @@ def project_scores(actor: Actor, project: str, *, force: bool = False) -> Scores
     if dataset.roll.current.empty:
         trained_on, held_out = version.dataset, version.held_out
         threshold = policy.threshold(held_out[RISK].to_numpy())
-        flagged = held_out[RISK] >= threshold
         return Scores(
             version,
-            trained_on.schema,
+            trained_on,
             trained_on.roll.past,
             held_out,
             policy,
             threshold,
-            flagged,
+            held_out[RISK] >= threshold,
             False,
-            trained_on.created_at,
             [],
         )
     dataset = dataset.at(version.checkpoint)
     version, run = scoring_run(actor, project, dataset, version, force)
     assessed, changes = files.load_frame(run.scores_file), [Change(**change) for change in run.changes]
     flagged = assessed[RISK] >= run.threshold
-    return Scores(
-        version,
-        dataset.schema,
-        dataset.roll.current,
-        assessed,
-        policy,
-        run.threshold,
-        flagged,
-        True,
-        dataset.created_at,
-        changes,
-        run,
-    )
+    return Scores(version, dataset, dataset.roll.current, assessed, policy, run.threshold, flagged, True, changes, run)

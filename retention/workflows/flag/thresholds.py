@@ -25,7 +25,7 @@ REVIEW = "The model has changed since this line on risk was published, so it may
 def gather_evidence(scores: Scores) -> Evidence:
     if not scores.current:
         return Evidence(*scores.version.tested, np.zeros(0))
-    contacted = progress_on(scores.version.record.project_id, scores.rows, scores.schema)["contacted"].to_numpy()
+    contacted = progress_on(scores.dataset, scores.rows.index)["contacted"].to_numpy()
     return Evidence(*scores.version.tested, scores.risk.to_numpy(), contacted, (scores.policy, scores.threshold))
 
 

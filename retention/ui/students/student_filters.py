@@ -1,0 +1,59 @@
+"""The search and filters above the list of students."""
+
+import pandas as pd
+import streamlit as st
+
+from retention.decisions.queue import POOL, STATUSES
+from retention.models.explaining.reasons import in_words
+from retention.tables.rows.students import identities
+from retention.ui import session
+from retention.ui.display import notice
+from retention.ui.students.student_list import close_student
+from retention.workflows.access import ANALYSING, may
+from retention.workflows.advise.casework import Caseload
+from retention.workflows.explore.drivers import students_matching
+
+_MINE = "My students"
+
+
+def filter_students(caseload: Caseload) -> pd.Index:
+    """The students that the user asks for, the most urgent first."""
+    schema, rows, queue = caseload.scores.schema, caseload.scores.rows, caseload.queue
+    if rule := st.session_state.get(key := f"student rule {session.project()}"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(f"Showing everyone who matches a rule, flagged or not. Among past students, {rule['sentence']}")
+            st.button("Clear the rule", on_click=lambda: st.session_state.pop(key, None))
+    roles = {"Campus": schema.campus, "Cohort": schema.cohort}
+    filters = {
+        label: in_words(rows[name], schema) for label, name in roles.items() if name and rows[name].nunique() > 1
+    }
+    slots = iter(st.columns([3, 3, *[2.5] * (len(filters) + bool(schema.advisor))], vertical_alignment="bottom"))
+    hint = "An ID or a name" if schema.id else "A row number"
+    search = next(slots).text_input("Search", placeholder=hint, on_change=close_student).strip()
+    views = {"queued": "The queue", **STATUSES} if caseload.takes_notes else {"flagged": "Flagged"}
+    views |= {"everyone": "Everyone"}
+    view = next(slots).selectbox(
+        "Show", views, format_func=views.__getitem__, disabled=bool(search or rule), on_change=close_student
+    )
+    wanted = queue.get(view, pd.Series(True, queue.index))
+    if rule:
+        wanted = pd.Series(rows.index.isin(students_matching(caseload.scores, rule["conditions"])), rows.index)
+    if schema.advisor:
+        wanted = wanted & _of_advisor(caseload, next(slots))
+    for label, values in filters.items():
+        if choice := next(slots).selectbox(
+            label, sorted(values.unique()), None, placeholder="All", on_change=close_student
+        ):
+            wanted = wanted & (values == choice)
+    if search:  # A search looks past the filters, so that "not found" never means "not flagged".
+        texts = [name for name, column in schema.columns.items() if column.kind == "text"]
+        columns = pd.concat([identities(rows, schema).astype("str"), rows[texts]], axis=1)
+        wanted = columns.apply(lambda cells: cells.str.contains(search, case=False, regex=False)).any(axis=1)
+    return queue.index[wanted.reindex(queue.index).to_numpy(bool)]
+
+
+def _of_advisor(caseload: Caseload, slot: st.delta_generator.DeltaGenerator) -> pd.Series:
+    others = sorted(set(caseload.advisors.unique()) - {POOL}) if may(session.actor(), ANALYSING) else []
+    names = [*[_MINE] * bool(caseload.mine.any()), *[POOL] * bool((caseload.advisors == POOL).any()), *others]
+    choice = slot.selectbox("Advisor", names, 0 if _MINE in names else None, placeholder="All", on_change=close_student)
+    return caseload.mine if choice == _MINE else (caseload.advisors == choice) | (choice is None)
