@@ -1,5 +1,5 @@
 PYTHON ?= python3
-PIP_FLAGS ?=
+INSTALL ?= $(@D)/bin/pip install
 BIN := .venv/bin
 
 .PHONY: run test lint benchmarks
@@ -22,11 +22,11 @@ benchmarks: .venv/installed
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install $(PIP_FLAGS) -e ".[test,lint]"
+	VIRTUAL_ENV=$(@D) $(INSTALL) -e ".[test,lint]"
 	touch $@
 
 # The sign-in tests' provider needs an older Authlib than Retention is tested with.
 .venv/oidc/installed: | .venv/installed
 	$(PYTHON) -m venv .venv/oidc
-	.venv/oidc/bin/pip install $(PIP_FLAGS) oidc-provider-mock "authlib<1.10"
+	VIRTUAL_ENV=$(@D) $(INSTALL) oidc-provider-mock "authlib<1.10"
 	touch $@

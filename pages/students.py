@@ -7,16 +7,16 @@ import streamlit as st
 
 from retention.charts.student import over_time, waterfall, weekly
 from retention.decisions.queue import POOL, has_real_id, statuses
+from retention.tables.rows.students import student_names
 from retention.ui import session
 from retention.ui.display import chart, day, notice, points, say
 from retention.ui.downloads import download
-from retention.ui.students.student_filters import filter_students
+from retention.ui.students.student_filters import filter_students, order_students
 from retention.ui.students.student_list import choose_student, risk_in_words
 from retention.ui.students.student_notes import note_form, show_notes, show_unsaved
 from retention.wording import capitalised, count, listed
 from retention.workflows.access import ANALYSING, ANYONE, may
 from retention.workflows.advise.casework import Case, export_list, open_case, open_caseload
-from retention.workflows.advise.explanations import student_names
 
 actor, project = session.actor(), session.project()
 with st.container():
@@ -107,6 +107,7 @@ with st.container():
     students = filter_students(caseload)
 beside, opened = st.columns([3, 5])
 with beside, st.container(key="list"):
+    students = order_students(caseload, students)
     student = choose_student(caseload, students)
     if len(students):
         download("Download this list", lambda: export_list(actor, project, caseload, students), "students.csv", ANYONE)

@@ -9,7 +9,7 @@ from retention.comparison.designs import Task
 from retention.comparison.measures import Tested, judge
 from retention.comparison.request import Request
 from retention.comparison.significance import screen, screen_in_words
-from retention.comparison.trials import Scores, Trial
+from retention.comparison.trials import Trial, TrialScores
 from retention.errors import InputError
 from retention.findings import Finding
 
@@ -19,11 +19,11 @@ NO_SIGNAL = "Nothing here predicts leaving better than chance, so any difference
 @dataclass(frozen=True)
 class Plan:
     trials: list[Trial]
-    conclude: Callable[[Scores], Finding]
+    conclude: Callable[[TrialScores], Finding]
     notes: list[str] = field(default_factory=list)
 
 
-def ranked(trials: Sequence[Trial], scores: Scores, request: Request) -> list[Tested]:
+def ranked(trials: Sequence[Trial], scores: TrialScores, request: Request) -> list[Tested]:
     """Those that did not fail, by AUC."""
     tested = [judge(trial, own, request) for trial in trials if isinstance(own := scores[trial], list)]
     if not tested:
@@ -31,7 +31,7 @@ def ranked(trials: Sequence[Trial], scores: Scores, request: Request) -> list[Te
     return sorted((replace(each, contestants=len(tested)) for each in tested), key=lambda each: -each.auc)
 
 
-def failures(trials: Sequence[Trial], scores: Scores) -> list[str]:
+def failures(trials: Sequence[Trial], scores: TrialScores) -> list[str]:
     failed = {trial.recipe.learner: scores[trial] for trial in trials if isinstance(scores[trial], str)}
     return [f"{learner} failed, and is left out where it did ({reason})." for learner, reason in failed.items()]
 

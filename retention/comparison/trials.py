@@ -31,7 +31,7 @@ class Trial:
         return " · ".join(map(str, [self.recipe.learner, *self.labels.values()]))
 
 
-Scores = dict[Trial, list[np.ndarray] | str]  # For each split, or else why it failed.
+TrialScores = dict[Trial, list[np.ndarray] | str]  # For each split, or else why it failed.
 
 
 class Shelf(Protocol):
@@ -39,7 +39,7 @@ class Shelf(Protocol):
     def put(self, name: str, frame: pd.DataFrame) -> None: ...
 
 
-def run_trials(trials: Sequence[Trial], shelf: Shelf, progress: Progress, scheduler: str = "") -> Scores:
+def run_trials(trials: Sequence[Trial], shelf: Shelf, progress: Progress, scheduler: str = "") -> TrialScores:
     for learner in {trial.recipe.learner for trial in trials}:
         find_learner(learner).build(Setup())  # Loads its libraries once, before the threads that need them start.
     # Trials with one selector go together, since they share each fold's ranking and preparation.
@@ -60,7 +60,7 @@ def run_trials(trials: Sequence[Trial], shelf: Shelf, progress: Progress, schedu
         shelf.put(str(place), frame)
         done[place], finished = frame, finished + costs[place]
         progress(finished / costs.sum(), f"Fitted {len(pieces) - len(waiting) + number:,} of {len(pieces):,}")
-    scores: Scores = {trial: [] for trial in trials}
+    scores: TrialScores = {trial: [] for trial in trials}
     for (batch, _), piece in zip(pieces, done, strict=True):
         assert piece is not None
         for number, trial in enumerate(batch):

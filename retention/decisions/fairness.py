@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import expit, logit, ndtri
 
 from retention.models.explaining.reasons import in_words
 from retention.models.intervals import rate_interval
@@ -44,13 +44,15 @@ def fairness(groups: pd.Series, left: np.ndarray, risk: np.ndarray, flagged: np.
         "missed": left & ~flagged,
         "false_alarms": flagged & ~left,
         "mean_risk": risk,
+        "levelled_risk": _levelled(risk, left),
     }
     sums = pd.DataFrame(cells).groupby(groups.to_numpy()).sum().sort_values("students", ascending=False, kind="stable")
     sums["left"], table = sums["leavers"], sums[["students", "leavers"]].copy()
     for name, size in _denominators(sums).items():
         table[name] = (sums[name] / size).where(size >= FEWEST)
         table[f"{name}_low"], table[f"{name}_high"] = rate_interval(table[name], size)
-    table["mean_risk"] = (sums["mean_risk"] / sums["students"]).where(sums["students"] >= FEWEST)
+    for name in ("mean_risk", "levelled_risk"):
+        table[name] = (sums[name] / sums["students"]).where(sums["students"] >= FEWEST)
     return table.rename_axis("group").reset_index()
 
 
@@ -65,13 +67,21 @@ def concerns(table: pd.DataFrame) -> list[str]:
         if pair := _widest(rates := table[name].to_numpy(), sizes[name].to_numpy(), np.ones(len(table))):
             high, low = pair
             found.append(f'{rates[high]:.0%} {verb} in "{names[high]}", against {rates[low]:.0%} in "{names[low]}".')
-    if pair := _widest(*table[["left", "students", "mean_risk"]].to_numpy().T):
+    if pair := _widest(*table[["left", "students", "levelled_risk"]].to_numpy().T):
         high, low = table.loc[list(pair)].itertuples()
         found.append(
             f'In "{high.group}" the mean risk is {high.mean_risk:.0%} and {high.left:.0%} left, against '
             f'{low.mean_risk:.0%} and {low.left:.0%} in "{low.group}".'
         )
     return found
+
+
+def _levelled(risk: np.ndarray, left: np.ndarray) -> np.ndarray:
+    """The risks, all shifted alike in log-odds until their mean is the rate of leaving."""
+    from scipy.optimize import brentq
+
+    log_odds = logit(risk.clip(1e-9, 1 - 1e-9))
+    return expit(log_odds + brentq(lambda shift: expit(log_odds + shift).mean() - left.mean(), -60, 60))
 
 
 def _widest(rates: np.ndarray, sizes: np.ndarray, expected: np.ndarray) -> tuple[int, int] | None:

@@ -9,7 +9,7 @@ from retention.comparison.designs import make_task
 from retention.comparison.request import Request
 from retention.comparison.significance import LEVEL, difference, holm
 from retention.comparison.subjects import Subject
-from retention.comparison.trials import Scores, Trial
+from retention.comparison.trials import Trial, TrialScores
 from retention.errors import InputError
 from retention.findings import Finding
 from retention.models.fitting import Sample
@@ -34,7 +34,7 @@ def plan_hypotheses(subject: Subject, recipe: Recipe) -> plans.Plan:
         group: Trial(task, recipe, [n for n in subject.predictors if n not in groups[group]]) for group in groups
     }
 
-    def conclude(scores: Scores) -> Finding:
+    def conclude(scores: TrialScores) -> Finding:
         (full,) = plans.ranked([whole], scores, request)
         kept = [_selected(subject.sample.part(split.learn)) for split in task.splits[:FOLDS]]
         rows = [

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from retention.models.calibration import Calibration
-from retention.models.explaining.shortcuts import Change, rescoring
+from retention.models.explaining.shortcuts import Swap, rescoring
 from retention.models.fitting import Fit, Sample
 from retention.models.intervals import placements
 from retention.models.learners import find_learner
@@ -126,7 +126,7 @@ def _scorer(
             group_of = (
                 _group_of(fit, own) if own is together else np.where((changed != matrix).any(axis=0), min(own), -1)
             )
-            moved += moves(Change(matrix, changed, group_of, len(groups)))
+            moved += moves(Swap(matrix, changed, group_of, len(groups)))
         # Rounding keeps students who tie from being parted by the order of a sum.
         return calibration.risk(np.hstack([raw, raw + moved]).round(6))
 

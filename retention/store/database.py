@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, Table, bindparam, func, select
 
+from retention.errors import ChangedMeanwhileError
 from retention.store.engines import engine
 from retention.store.records import metadata
 
@@ -58,7 +59,9 @@ def state(table: Table, **where: Any) -> Hashable:
 
 
 def get(table: Table, row_id: int) -> Record:
-    return find(table, id=row_id)[0]
+    if record := latest(table, id=row_id):
+        return record
+    raise ChangedMeanwhileError
 
 
 def compact() -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from fairlearn import metrics
+from scipy.special import expit
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
@@ -227,10 +228,17 @@ def test_a_planted_gap_is_named_and_chance_is_not():
     groups, risk = pd.Series(rng.choice(["a", "b", "c"], 6000)), rng.beta(1, 4, 6000)
     left = rng.random(6000) < risk
     assert concerns(fairness(groups, left, risk, risk > 0.3)) == []
-    assert concerns(fairness(groups, left, risk / 2, risk > 0.3)) == []  # Too low for everyone alike.
     low = np.where(groups == "b", risk / 2, risk)
     gaps = concerns(fairness(groups, left, low, low > 0.3))
     assert len(gaps) == 3 and 'are missed in "b"' in gaps[0] and gaps[2].startswith('In "b" the mean risk')
+
+
+def test_a_forecast_that_is_out_for_everyone_alike_names_no_group():
+    rng = np.random.default_rng(0)
+    groups = pd.Series(rng.choice(["a", "b"], 6000))
+    log_odds = np.where(groups == "a", -2, 0) + rng.normal(0, 0.5, 6000)
+    left = rng.random(6000) < expit(log_odds + 0.7)
+    assert concerns(fairness(groups, left, expit(log_odds), np.zeros(6000, dtype=bool))) == []
 
 
 def test_outcomes_are_set_beside_the_scores_as_they_stood():

@@ -8,7 +8,7 @@ from retention.comparison.measures import Tested
 from retention.comparison.request import QUESTIONS, Request
 from retention.comparison.significance import pair_tests
 from retention.comparison.subjects import Subject
-from retention.comparison.trials import Scores, Trial
+from retention.comparison.trials import Trial, TrialScores
 from retention.errors import InputError
 from retention.findings import Finding
 from retention.models.figures import curves
@@ -42,7 +42,7 @@ def plan(subject: Subject, request: Request) -> plans.Plan:
         if learner != "zero-r" or name == ALL
     ]
 
-    def conclude(scores: Scores) -> Finding:
+    def conclude(scores: TrialScores) -> Finding:
         tested = plans.ranked(trials, scores, request)
         own = [each for each in tested if each.trial.recipe.learner == tested[0].trial.recipe.learner]
         tests = pair_tests(tested, _asked)

@@ -11,7 +11,7 @@ from retention.comparison.measures import Tested
 from retention.comparison.request import QUESTIONS, Request
 from retention.comparison.significance import pair_tests
 from retention.comparison.subjects import Subject
-from retention.comparison.trials import Scores, Trial
+from retention.comparison.trials import Trial, TrialScores
 from retention.decisions.threshold import MEASURES, Evidence
 from retention.findings import Finding
 from retention.models.learners import BASELINES
@@ -22,7 +22,7 @@ def plan(subject: Subject, request: Request) -> plans.Plan:
     task = make_task(subject, request)
     trials = [Trial(task, request.recipe(name)) for name in dict.fromkeys([*request.chosen, *BASELINES])]
 
-    def conclude(scores: Scores) -> Finding:
+    def conclude(scores: TrialScores) -> Finding:
         tested = plans.ranked(trials, scores, request)
         tests, (screen, facts) = pair_tests(tested), plans.screened(tested)
         leaders = [each for each in tested if each.trial.recipe.learner not in BASELINES][:4]
@@ -45,7 +45,7 @@ def plan_lines(subject: Subject, request: Request) -> plans.Plan:
     """One learner's four measures at every threshold."""
     trial = Trial(make_task(subject, request), request.recipe(request.chosen[0]))
 
-    def conclude(scores: Scores) -> Finding:
+    def conclude(scores: TrialScores) -> Finding:
         (tested,) = plans.ranked([trial], scores, request)
         evidence = Evidence(tested.once["left"].to_numpy(), tested.once["risk"].to_numpy(), np.zeros(0))
         lines, meeting = pd.DataFrame(line.as_dict() for line in evidence.sweep(10)), evidence.equilibrium()

@@ -11,7 +11,7 @@ from retention.comparison.measures import Tested
 from retention.comparison.request import QUESTIONS, Request
 from retention.comparison.significance import LEVEL, p_value
 from retention.comparison.subjects import Subject, other_outcomes, outcome_subjects
-from retention.comparison.trials import Scores, Trial
+from retention.comparison.trials import Trial, TrialScores
 from retention.errors import InputError
 from retention.findings import Finding
 from retention.wording import quoted
@@ -34,7 +34,7 @@ def plan(subject: Subject, request: Request, others: Sequence[Subject] = ()) -> 
         Trial(task, request.recipe(name), labels={"outcome": task.name}) for task in tasks for name in request.chosen
     ]
 
-    def conclude(scores: Scores) -> Finding:
+    def conclude(scores: TrialScores) -> Finding:
         tested = plans.ranked(trials, scores, request)
         table = plans.results(tested).assign(
             students=[len(each.once) for each in tested],

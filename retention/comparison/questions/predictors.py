@@ -10,7 +10,7 @@ from retention.comparison.measures import Tested
 from retention.comparison.request import QUESTIONS, Request
 from retention.comparison.significance import difference
 from retention.comparison.subjects import Subject
-from retention.comparison.trials import Scores, Trial
+from retention.comparison.trials import Trial, TrialScores
 from retention.errors import InputError
 from retention.findings import Finding
 from retention.models.selection import SELECTORS
@@ -44,7 +44,7 @@ def plan(subject: Subject, request: Request) -> plans.Plan:
             for size in sizes(total)
         ]
 
-    def conclude(scores: Scores) -> Finding:
+    def conclude(scores: TrialScores) -> Finding:
         tested = plans.ranked(trials, scores, request)
         full = next((each for each in tested if not each.trial.recipe.selector), tested[0])
         best = min(filter(lambda each: _no_worse(each, full), tested), key=lambda each: each.trial.recipe.keep or total)

@@ -12,7 +12,7 @@ from retention.comparison.measures import Tested, judge
 from retention.comparison.request import QUESTIONS, Request
 from retention.comparison.significance import LEVEL, holm, p_value
 from retention.comparison.subjects import Subject
-from retention.comparison.trials import Scores, Trial
+from retention.comparison.trials import Trial, TrialScores
 from retention.errors import InputError
 from retention.findings import Finding
 from retention.models.fitting import Sample
@@ -43,7 +43,7 @@ def plan(subject: Subject, request: Request, others: Sequence[Subject] = ()) -> 
         task = Task(site, sample, splits, "", False)
         trials += [Trial(task, request.recipe(learner), shared, {"trained_on": site}) for learner in request.chosen]
 
-    def conclude(scores: Scores) -> Finding:
+    def conclude(scores: TrialScores) -> Finding:
         cells = {
             (trial.recipe.learner, trial.task.name, site): judge(trial, own, request, rows)
             for trial in trials

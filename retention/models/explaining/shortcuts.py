@@ -1,6 +1,6 @@
 """Ways to see how a score moves when some columns change, without scoring the whole model again.
 
-Each takes an estimator and the weights of its parts, and gives a function from a `Change` to a column for each group.
+Each takes an estimator and the weights of its parts, and gives a function from a `Swap` to a column for each group.
 """
 
 from collections.abc import Callable
@@ -11,24 +11,24 @@ import numpy as np
 from retention.models.explaining.tree_shap import read_booster
 
 
-class Change(NamedTuple):
+class Swap(NamedTuple):
     matrix: np.ndarray
     changed: np.ndarray
     group_of: np.ndarray  # For each column, or -1. One group changes at a time.
     groups: int
 
 
-Mover = Callable[[Change], np.ndarray]
+Mover = Callable[[Swap], np.ndarray]
 Shortcut = Callable[[Any, list[float]], Mover]
 
 
 def rescoring(score: Callable[[np.ndarray], np.ndarray]) -> Mover:
     """For a model with no shortcut."""
 
-    def moves(change: Change) -> np.ndarray:
-        before, moved = score(change.matrix), np.zeros((len(change.matrix), change.groups))
-        for group in np.unique(change.group_of[change.group_of >= 0]):
-            moved[:, group] = score(np.where(change.group_of == group, change.changed, change.matrix)) - before
+    def moves(swap: Swap) -> np.ndarray:
+        before, moved = score(swap.matrix), np.zeros((len(swap.matrix), swap.groups))
+        for group in np.unique(swap.group_of[swap.group_of >= 0]):
+            moved[:, group] = score(np.where(swap.group_of == group, swap.changed, swap.matrix)) - before
         return moved
 
     return moves
@@ -52,16 +52,16 @@ def boosted_trees(model: Any, weights: list[float]) -> Mover:
         trees.append(as_nodes(left, right, column, np.nextafter(cuts, -np.inf), cuts))
     nodes, roots = joined(trees)
 
-    def moves(change: Change) -> np.ndarray:
-        matrix, changed = (np.require(each.T, np.float32, ["C", "W"]) for each in change[:2])
-        return weights[-1] * shallow_changes(nodes, roots, matrix, changed, *change[2:])
+    def moves(swap: Swap) -> np.ndarray:
+        matrix, changed = (np.require(each.T, np.float32, ["C", "W"]) for each in swap[:2])
+        return weights[-1] * shallow_changes(nodes, roots, matrix, changed, *swap[2:])
 
     return moves
 
 
 def blend(model: Any, weights: list[float]) -> Mover:
     curves, trees = splines(model.splines_, weights), boosted_trees(model.trees_, weights)
-    return lambda change: curves(change) + trees(change)
+    return lambda swap: curves(swap) + trees(swap)
 
 
 def forest(model: Any, weights: list[float]) -> Mover:
@@ -81,9 +81,9 @@ def conditional_forest(model: Any, weights: list[float]) -> Mover:
 def _terms(basis: Callable[[np.ndarray], np.ndarray], slopes: np.ndarray, columns: np.ndarray | slice) -> Mover:
     """For a sum of terms, each of one column."""
 
-    def moves(change: Change) -> np.ndarray:
-        to_groups = (change.group_of[columns, None] == np.arange(change.groups)) * slopes[:, None]
-        return (basis(change.changed) - basis(change.matrix)) @ to_groups.astype(np.float32)
+    def moves(swap: Swap) -> np.ndarray:
+        to_groups = (swap.group_of[columns, None] == np.arange(swap.groups)) * slopes[:, None]
+        return (basis(swap.changed) - basis(swap.matrix)) @ to_groups.astype(np.float32)
 
     return moves
 
@@ -91,8 +91,8 @@ def _terms(basis: Callable[[np.ndarray], np.ndarray], slopes: np.ndarray, column
 def _trees(nodes: np.ndarray, roots: np.ndarray, weight: float) -> Mover:
     from retention.models.estimators.nodes import NODE, leaf_changes
 
-    def moves(change: Change) -> np.ndarray:
-        matrix, changed = (np.require(each, np.float32, ["C", "W"]) for each in change[:2])
-        return weight * leaf_changes(nodes.astype(NODE, copy=False), roots, matrix, changed, *change[2:])
+    def moves(swap: Swap) -> np.ndarray:
+        matrix, changed = (np.require(each, np.float32, ["C", "W"]) for each in swap[:2])
+        return weight * leaf_changes(nodes.astype(NODE, copy=False), roots, matrix, changed, *swap[2:])
 
     return moves

@@ -1,4 +1,4 @@
-"""Puts cohorts in order of time."""
+"""Each student's cohort, when it began, and the cohorts' order in time."""
 
 import re
 from collections.abc import Iterable
@@ -101,3 +101,10 @@ def _month(text: str, letter_months: bool) -> int | None:
             if re.fullmatch(names, word):
                 return month
     return None
+
+
+def cohort_keys(rows: pd.DataFrame, schema: Schema) -> pd.Series:
+    if not schema.cohort:
+        return pd.Series("", index=rows.index, dtype="str")
+    cohorts = rows[schema.cohort]
+    return pd.Series([*map(fold, cohorts.cat.categories), ""], dtype="str").take(cohorts.cat.codes).set_axis(rows.index)

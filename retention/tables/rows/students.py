@@ -3,6 +3,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,11 @@ from retention.errors import InputError
 from retention.tables.columns.outcomes import read_outcomes
 from retention.tables.columns.schema import Schema
 from retention.tables.files.table import Table
+from retention.tables.values import vocabulary
 from retention.tables.values.categories import read_categories, read_ids
 from retention.tables.values.dates import read_dates
 from retention.tables.values.numbers import read_numbers
-from retention.tables.values.text import is_missing, match_names
+from retention.tables.values.text import is_missing, match_names, mentions
 from retention.wording import count, listed, quoted
 
 # The product's own columns, which stand beside the user's.
@@ -159,3 +161,18 @@ def same_people(frame: pd.DataFrame, other: pd.DataFrame) -> bool:
                 (values.astype("str").fillna("") == second[name].astype("str").fillna("")).mean() > (1 + chance) / 2
             )
     return sum(agree) > len(agree) / 2
+
+
+def student_names(rows: pd.DataFrame, schema: Schema) -> pd.Series:
+    """The ID, and after it the name if the data has one that is neither ignored nor protected."""
+    first, *others = (values.astype("str") for _, values in identities(rows, schema).items())
+    named = [
+        name
+        for name, column in schema.columns.items()
+        if column.role == "predictor" and mentions(name, vocabulary.NAME)
+    ]
+    parts = [rows[name].astype("str").fillna("") for name in named if name not in schema.id]
+    others += [reduce(lambda start, part: start + " " + part, parts).str.strip()] if parts else []
+    return reduce(
+        lambda start, part: start + " · " + part.fillna(""), others, first if schema.id else "Row " + first
+    ).str.removesuffix(" · ")

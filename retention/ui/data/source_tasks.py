@@ -125,7 +125,7 @@ def _add_source(dataset: Dataset) -> None:
     )
     about = "Days into each student's term. Nothing later is used, and a model is trained for each week up to it."
     days = slots[1].number_input(
-        "Cut-off", 1, sources.MOST_DAYS, dataset.schema.prediction_day or USUAL_CUT_OFF, help=about
+        "Cut-off", 1, sources.LATEST_CUT_OFF, dataset.schema.prediction_day or USUAL_CUT_OFF, help=about
     )
     starts = {}
     if given.get("time"):

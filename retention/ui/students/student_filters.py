@@ -5,7 +5,7 @@ import streamlit as st
 
 from retention.decisions.queue import POOL, STATUSES
 from retention.models.explaining.reasons import in_words
-from retention.tables.rows.students import identities
+from retention.tables.rows.students import identities, student_names
 from retention.ui import session
 from retention.ui.display import notice
 from retention.ui.students.student_list import close_student
@@ -47,9 +47,32 @@ def filter_students(caseload: Caseload) -> pd.Index:
             wanted = wanted & (values == choice)
     if search:  # A search looks past the filters, so that "not found" never means "not flagged".
         texts = [name for name, column in schema.columns.items() if column.kind == "text"]
-        columns = pd.concat([identities(rows, schema).astype("str"), rows[texts]], axis=1)
-        wanted = columns.apply(lambda cells: cells.str.contains(search, case=False, regex=False)).any(axis=1)
+        known_by = (
+            student_names(rows, schema).str.cat(rows[texts], sep=" ", na_rep="")
+            if texts
+            else student_names(rows, schema)
+        )
+        wanted = pd.concat(
+            [known_by.str.contains(word, case=False, regex=False) for word in search.split()], axis=1
+        ).all(axis=1)
     return queue.index[wanted.reindex(queue.index).to_numpy(bool)]
+
+
+def order_students(caseload: Caseload, students: pd.Index) -> pd.Index:
+    queue, scores = caseload.queue.loc[students], caseload.scores
+    orders = {
+        "Most urgent first": lambda: students,
+        "Highest risk first": lambda: queue.sort_values("risk", ascending=False).index,
+        "Largest rise first": lambda: queue.sort_values("change", ascending=False, kind="stable").index,
+        "By ID": lambda: (
+            identities(scores.rows.loc[students], scores.schema).sort_values(list(scores.schema.id or ["row"])).index
+        ),
+    }
+    hidden = ["Most urgent first"] * (not caseload.takes_notes) + ["Largest rise first"] * int(
+        caseload.queue["change"].isna().all()
+    )
+    names = [name for name in orders if name not in hidden]
+    return orders[st.selectbox("Order", names, label_visibility="collapsed", on_change=close_student)]()
 
 
 def _of_advisor(caseload: Caseload, slot: st.delta_generator.DeltaGenerator) -> pd.Series:

@@ -5,12 +5,12 @@ import streamlit as st
 
 from retention.decisions.queue import statuses
 from retention.memo import remember
-from retention.tables.rows.students import row_hashes
+from retention.tables.rows.students import row_hashes, student_names
 from retention.ui import session
 from retention.ui.display import component, notice
 from retention.wording import count
 from retention.workflows.advise.casework import Caseload
-from retention.workflows.advise.explanations import stored_reasons, student_names
+from retention.workflows.advise.listing import stored_reasons
 from retention.workflows.flag.scoring import Scores
 
 _MOST_SHOWN = 1000
@@ -21,11 +21,11 @@ def choose_student(caseload: Caseload, students: pd.Index) -> int | None:
     state, slot, keys = st.session_state, f"open student {session.project()}", _keys(caseload.scores)
 
     def opened() -> None:
-        state[slot] = int(state["queue"]["open"])
+        state[slot] = int(state["student_list"]["open"])
 
     if len(shown := students[:_MOST_SHOWN]):
         data = {"students": _entries(caseload, shown), "open": str(state.setdefault(slot, keys[shown[0]]))}
-        component("queue")(key="queue", data=data, on_open_change=opened)
+        component("student_list")(key="student_list", data=data, on_open_change=opened)
         if len(students) > len(shown):
             st.caption(f"The first {_MOST_SHOWN:,} of {len(students):,} are shown; the download has them all.")
     else:
@@ -45,7 +45,7 @@ def close_student() -> None:
     st.session_state.pop(f"open student {session.project()}", None)
 
 
-@remember(lambda caseload, shown: (caseload, shown.to_numpy().tobytes()), 64)
+@remember(lambda caseload, shown: (caseload, shown.to_numpy().tobytes()), 64, seconds=600)
 def _entries(caseload: Caseload, shown: pd.Index) -> str:
     scores, queue = caseload.scores, caseload.queue.loc[shown]
     points = (queue["change"] * 100).round().fillna(0)
@@ -55,7 +55,6 @@ def _entries(caseload: Caseload, shown: pd.Index) -> str:
         "name": student_names(scores.rows.loc[shown], scores.schema),
         "risk": queue["risk"].map(risk_in_words),
         "share": queue["risk"],
-        "change": queue["change"],
         "status": [status + move for status, move in zip(statuses(queue), moves, strict=True)],
         "reason": stored_reasons(scores, shown),
     }

@@ -9,22 +9,18 @@ import pandas as pd
 
 from retention.decisions import queue
 from retention.decisions.queue import progress_for
-from retention.errors import InputError
+from retention.errors import ChangedMeanwhileError, InputError
 from retention.memo import remember
 from retention.store import database, records
+from retention.tables.columns.cohorts import cohort_keys
 from retention.tables.columns.schema import Schema
 from retention.tables.values.text import fold
 from retention.workflows.access import ADVISING, ANALYSING, ANYONE, Actor, NotAllowedError, audit, may, membership
 from retention.workflows.administer.team import list_supports, support_for
-from retention.workflows.advise.explanations import (
-    Explanation,
-    explain_student,
-    student_list,
-    weekly_activity,
-    with_reasons,
-)
-from retention.workflows.advise.notes import cohort_keys, notes_on, progress_on
+from retention.workflows.advise.explanations import Explanation, explain_student, weekly_activity, with_reasons
+from retention.workflows.advise.listing import student_list
 from retention.workflows.data.datasets import open_dataset
+from retention.workflows.data.notes import notes_on, progress_on
 from retention.workflows.flag import history
 from retention.workflows.flag.scoring import Scores, project_scores
 from retention.workflows.projects import open_project
@@ -145,6 +141,8 @@ def _scores(actor: Actor, project: str) -> Scores:
     open_project(actor, project, ADVISING)
     try:
         scores = project_scores(reader, project)
+    except ChangedMeanwhileError:
+        raise
     except InputError as error:  # Its message may quote the data.
         raise InputError("There is no list yet. An analyst needs to look at this project's data or model.") from error
     if not scores.current:
@@ -153,7 +151,9 @@ def _scores(actor: Actor, project: str) -> Scores:
 
 
 @remember(
-    lambda actor, scores, state: (actor, scores.dataset, scores.stored_as, scores.policy, scores.threshold, state), 64
+    lambda actor, scores, state: (actor, scores.dataset, scores.stored_as, scores.policy, scores.threshold, state),
+    64,
+    seconds=600,
 )
 def _caseload(actor: Actor, scores: Scores, state: tuple) -> Caseload:
     schema, shown = scores.schema, _visible(actor, scores.rows, scores.schema)

@@ -1,19 +1,14 @@
-"""The list of students, and the reasons behind each one's risk."""
+"""What lies behind one student's risk."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import pandas as pd
 
 from retention.memo import remember
-from retention.models.explaining.reasons import breakdown, top_reasons
+from retention.models.explaining.reasons import breakdown
 from retention.models.model import BASE, FOLD, RISK, SCORE
 from retention.signals.features import weekly_name
-from retention.tables.columns.schema import Schema
 from retention.tables.guards.predictors import predictor_values
-from retention.tables.rows.students import identities
-from retention.tables.values import vocabulary
-from retention.tables.values.text import mentions
 from retention.workflows.access import Actor
 from retention.workflows.flag.scoring import Scores
 from retention.workflows.train.training import load_model
@@ -27,37 +22,6 @@ class Explanation:
     score: float  # The base value plus every SHAP value.
     log_odds: bool
     predictors: pd.DataFrame
-
-
-def student_list(scores: Scores, students: pd.Index | None = None) -> pd.DataFrame:
-    """The ID columns, `risk`, `flagged` and three reasons, for all the students or those given."""
-    rows = scores.rows if students is None else scores.rows.loc[students]
-    assessed = scores.assessed.loc[rows.index]
-    reasons = top_reasons(rows, assessed[scores.version.predictors], scores.schema, scores.version.typical)
-    results = pd.DataFrame({"risk": assessed[RISK], "flagged": scores.flagged[rows.index]})
-    return pd.concat([identities(rows, scores.schema), results, reasons], axis=1)
-
-
-@remember(lambda scores, students: (scores.stored_as, students.to_numpy().tobytes()), 100)
-def stored_reasons(scores: Scores, students: pd.Index) -> pd.Series:
-    """The two main reasons of a project's own scores, a line each. They do not change with the threshold."""
-    reasons = student_list(scores, students).iloc[:, -3:]
-    return (reasons["reason_1"] + "\n" + reasons["reason_2"]).str.strip()
-
-
-def student_names(rows: pd.DataFrame, schema: Schema) -> pd.Series:
-    """The ID, and after it the name if the data has one that is neither ignored nor protected."""
-    first, *others = (values.astype("str") for _, values in identities(rows, schema).items())
-    named = [
-        name
-        for name, column in schema.columns.items()
-        if column.role == "predictor" and mentions(name, vocabulary.NAME)
-    ]
-    parts = [rows[name].astype("str").fillna("") for name in named if name not in schema.id]
-    others += [reduce(lambda start, part: start + " " + part, parts).str.strip()] if parts else []
-    return reduce(
-        lambda start, part: start + " · " + part.fillna(""), others, first if schema.id else "Row " + first
-    ).str.removesuffix(" · ")
 
 
 def with_reasons(actor: Actor, project: str, scores: Scores, students: pd.Index | None = None) -> Scores:

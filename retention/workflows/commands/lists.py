@@ -14,7 +14,8 @@ from retention.store.home import lock
 from retention.tables.files.table import Table
 from retention.wording import count
 from retention.workflows.access import Actor, record_export
-from retention.workflows.advise.explanations import student_list, with_reasons
+from retention.workflows.advise.explanations import with_reasons
+from retention.workflows.advise.listing import student_list
 from retention.workflows.commands.inputs import Result, ready
 from retention.workflows.flag import thresholds
 from retention.workflows.flag.new_term import review_upload, score_upload

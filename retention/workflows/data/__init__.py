@@ -1,1 +1,1 @@
-"""Bringing students, logs and surveys into a project."""
+"""A project's students, logs and surveys, and the notes that belong to them."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from retention.errors import InputError
+from retention.errors import ChangedMeanwhileError, InputError
 from retention.memo import remember
 from retention.signals.checkpoints import checkpoint_days
 from retention.signals.recipes import from_document
@@ -96,7 +96,7 @@ class Dataset:
         if self.record and not database.latest(
             records.imports, connection, id=self.id, students_file=self.record.students_file
         ):
-            raise InputError("The project's data has just been changed by someone else. Try again.")
+            raise ChangedMeanwhileError
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -131,7 +131,7 @@ class Dataset:
             frame.attrs = {name: asdict(column) for name, column in features.columns.items()}
             return frame
 
-        with self.writing():
+        with self.writing():  # If what is computed changes, so must this name.
             frame = files.kept(f"features-{day}-{self.record.students_file}", compute) if self.record else compute()
         columns, frame.attrs = frame.attrs, {}
         added = {name: Column(**column | {"gone": ()}) for name, column in columns.items() if name not in roll.rows}

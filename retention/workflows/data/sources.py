@@ -13,7 +13,7 @@ from retention.tables.values.text import tidy
 from retention.wording import quoted
 from retention.workflows.data.datasets import Dataset
 
-MOST_DAYS = 366
+LATEST_CUT_OFF = 366
 
 
 def with_timing(dataset: Dataset, starts: dict[str, str], days: int | None = None) -> Dataset:
@@ -29,9 +29,9 @@ def add_sources(dataset: Dataset, files: Sequence[SourceFile]) -> Dataset:
     if not files:
         return dataset
     dataset = with_timing(dataset, {}, dataset.schema.prediction_day or USUAL_CUT_OFF)
-    if not 1 <= dataset.schema.prediction_day <= MOST_DAYS:
+    if not 1 <= dataset.schema.prediction_day <= LATEST_CUT_OFF:
         raise InputError(
-            f"The cut-off is day {dataset.schema.prediction_day:,}. It must be from 1 to {MOST_DAYS} (--days)."
+            f"The cut-off is day {dataset.schema.prediction_day:,}. It must be from 1 to {LATEST_CUT_OFF} (--days)."
         )
     added: dict[str, Attached] = {}
     for file in files:

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from retention.comparison.trials import Scores, Trial, run_trials
+from retention.comparison.trials import Trial, TrialScores, run_trials
 from retention.findings import Finding
 from retention.memo import remember
 from retention.progress import Progress
@@ -50,7 +50,7 @@ def store_study(connection: Connection, actor: Actor, findings: Sequence[Finding
 
 
 @contextmanager
-def resumed(trials: Sequence[Trial], progress: Progress, scheduler: str = "") -> Iterator[Scores]:
+def resumed(trials: Sequence[Trial], progress: Progress, scheduler: str = "") -> Iterator[TrialScores]:
     """The trials' scores. What an interrupted run of the very same trials had finished is not fitted again."""
     digest = sha256(json.dumps([[asdict(trial.recipe), list(trial.predictors)] for trial in trials]).encode())
     for task in dict.fromkeys(trial.task for trial in trials):

@@ -10,8 +10,8 @@ from retention.memo import remember
 from retention.models.model import RISK
 from retention.store import database, files, records
 from retention.store.database import Record
+from retention.tables.columns.cohorts import cohort_keys
 from retention.tables.values.text import match_names
-from retention.workflows.advise.notes import cohort_keys
 from retention.workflows.data.datasets import Dataset, load_schema
 from retention.workflows.data.identity import column_now
 

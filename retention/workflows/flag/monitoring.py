@@ -14,11 +14,12 @@ from retention.models.intervals import auc_interval
 from retention.models.model import RISK
 from retention.store import database, files, records
 from retention.store.database import Record
+from retention.tables.columns.cohorts import cohort_keys
 from retention.tables.columns.outcomes import LEFT, STAYED
 from retention.tables.guards.predictors import predictor_values
 from retention.workflows.access import Actor
-from retention.workflows.advise.notes import cohort_keys, progress_on
 from retention.workflows.data.datasets import Dataset, open_dataset
+from retention.workflows.data.notes import progress_on
 from retention.workflows.flag import history
 from retention.workflows.flag.scoring import Scores
 from retention.workflows.projects import open_project

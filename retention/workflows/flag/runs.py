@@ -17,8 +17,8 @@ from retention.tables.guards.predictors import predictor_values
 from retention.tables.rows.standing import Roll
 from retention.tables.rows.students import row_hashes
 from retention.workflows.access import ADVISOR, Actor
-from retention.workflows.advise.notes import progress_on
 from retention.workflows.data.datasets import Dataset, load_dataset
+from retention.workflows.data.notes import progress_on
 from retention.workflows.projects import open_project
 from retention.workflows.train.training import load_model
 from retention.workflows.train.versions import Version

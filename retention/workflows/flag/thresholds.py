@@ -12,8 +12,8 @@ from retention.models.validation import TEST_RISK
 from retention.store import database, records
 from retention.tables.values.text import tidy
 from retention.workflows.access import MANAGING, Actor, audit
-from retention.workflows.advise.notes import progress_on
 from retention.workflows.data.datasets import open_dataset
+from retention.workflows.data.notes import progress_on
 from retention.workflows.flag.runs import published
 from retention.workflows.flag.scoring import Scores, project_scores
 from retention.workflows.projects import open_project

@@ -1,6 +1,5 @@
 """Finds the notes of students. A note belongs to a person's ID, and never to a row."""
 
-from collections.abc import Hashable
 from datetime import UTC
 
 import pandas as pd
@@ -8,30 +7,26 @@ import pandas as pd
 from retention.decisions.queue import has_real_id, progress_for, progress_of
 from retention.memo import remember
 from retention.store import database, records
-from retention.tables.columns.schema import Schema
-from retention.tables.values.text import fold
+from retention.tables.columns.cohorts import cohort_keys
 from retention.workflows.data.datasets import Dataset
 from retention.workflows.data.identity import column_now
 
 
 def notes_on(dataset: Dataset, student: int) -> pd.DataFrame:
     """Oldest first, each with its `day`, and whether it is from `this_cohort`."""
-    notes = _matched(dataset, notes_state(dataset))[0]
+    notes = _matched(dataset)[0]
     return notes[notes["student"] == student]
 
 
 def progress_on(dataset: Dataset, students: pd.Index) -> pd.DataFrame:
     """A contact in an earlier cohort is history, and does not count in this one."""
-    return progress_for(_matched(dataset, notes_state(dataset))[1], students)
+    return progress_for(_matched(dataset)[1], students)
 
 
-def notes_state(dataset: Dataset) -> Hashable:
-    """Changes whenever the project's notes do."""
-    return database.state(records.notes, project_id=dataset.project_id)
-
-
-@remember(lambda dataset, state: (dataset.record.students_file, state), 4)
-def _matched(dataset: Dataset, state: Hashable) -> tuple[pd.DataFrame, pd.DataFrame]:
+@remember(
+    lambda dataset: (dataset.record.students_file, database.state(records.notes, project_id=dataset.project_id)), 4
+)
+def _matched(dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The notes, each with the index of its `student`, and those students' progress."""
     rows, schema = dataset.roll.rows, dataset.schema
     found = database.find(records.notes, project_id=dataset.project_id) if has_real_id(schema) else []
@@ -46,10 +41,3 @@ def _matched(dataset: Dataset, state: Hashable) -> tuple[pd.DataFrame, pd.DataFr
     days = [moment.replace(tzinfo=UTC).astimezone().date() for moment in notes["created_at"]]
     notes = notes.assign(day=days, this_cohort=(notes["cohort"] == cohorts) | (notes["cohort"] == "") | (cohorts == ""))
     return notes, progress_of(notes[notes["this_cohort"]])
-
-
-def cohort_keys(rows: pd.DataFrame, schema: Schema) -> pd.Series:
-    if not schema.cohort:
-        return pd.Series("", index=rows.index, dtype="str")
-    cohorts = rows[schema.cohort]
-    return pd.Series([*map(fold, cohorts.cat.categories), ""], dtype="str").take(cohorts.cat.codes).set_axis(rows.index)

@@ -1,11 +1,5 @@
 // The list of students. Its words arrive finished from Python, and a click sends back the student's key.
 const BATCH = 30;
-const ORDERS = {
-  "": () => 0,
-  risk: (a, b) => b.share - a.share,
-  change: (a, b) => (b.change ?? -1) - (a.change ?? -1),
-  name: (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }),
-};
 const drawnFor = new WeakMap();
 
 function entry(template, student) {
@@ -27,10 +21,10 @@ function mark(list, key) {
 }
 
 export default function ({ parentElement, data, setTriggerValue }) {
-  const [order, list, template] = ["select", "ul", "template"].map((tag) => parentElement.querySelector(tag));
+  const [list, template] = ["ul", "template"].map((tag) => parentElement.querySelector(tag));
   let open = data.open;
   const draw = (first, count) => {
-    const students = JSON.parse(data.students).sort(ORDERS[order.value]);
+    const students = JSON.parse(data.students);
     const items = students.slice(first, first + count).map((student) => entry(template, student));
     first ? list.append(...items) : list.replaceChildren(...items);
     mark(list, open);
@@ -44,10 +38,6 @@ export default function ({ parentElement, data, setTriggerValue }) {
     drawnFor.set(list, data.students);
     if (list.querySelector("button").value === open) list.scrollTop = 0;
   }
-  order.onchange = () => {
-    draw(0, BATCH);
-    list.scrollTop = 0;
-  };
   list.onscroll = () => {
     if (list.scrollTop + 2 * list.clientHeight > list.scrollHeight) draw(list.children.length, BATCH);
   };

@@ -1,0 +1,25 @@
+"""Students as rows of a list, with their main reasons."""
+
+import pandas as pd
+
+from retention.memo import remember
+from retention.models.explaining.reasons import top_reasons
+from retention.models.model import RISK
+from retention.tables.rows.students import identities
+from retention.workflows.flag.scoring import Scores
+
+
+def student_list(scores: Scores, students: pd.Index | None = None) -> pd.DataFrame:
+    """The ID columns, `risk`, `flagged` and three reasons, for all the students or those given."""
+    rows = scores.rows if students is None else scores.rows.loc[students]
+    assessed = scores.assessed.loc[rows.index]
+    reasons = top_reasons(rows, assessed[scores.version.predictors], scores.schema, scores.version.typical)
+    results = pd.DataFrame({"risk": assessed[RISK], "flagged": scores.flagged[rows.index]})
+    return pd.concat([identities(rows, scores.schema), results, reasons], axis=1)
+
+
+@remember(lambda scores, students: (scores.stored_as, students.to_numpy().tobytes()), 100)
+def stored_reasons(scores: Scores, students: pd.Index) -> pd.Series:
+    """The two main reasons of a project's own scores, a line each. They do not change with the threshold."""
+    reasons = student_list(scores, students).iloc[:, -3:]
+    return (reasons["reason_1"] + "\n" + reasons["reason_2"]).str.strip()
