@@ -46,6 +46,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
     if (!button) return;
     mark(list, (open = button.value));
     setTriggerValue("open", open);
+    const student = document.querySelector(".st-key-student");
+    if (student?.getBoundingClientRect().top < 0) student.scrollIntoView();
   };
   list.onkeydown = (event) => {
     const step = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];

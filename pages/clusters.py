@@ -71,9 +71,9 @@ values = dataset.roll.rows.loc[first.index, [name for name in chosen if name not
 values = values.assign(
     **{name: in_words(own, dataset.schema) for name, own in values.select_dtypes("category").items()}
 )
-st.dataframe(
-    pd.concat([first.iloc[:, :-2], first.iloc[:, -1].rename("Outcome "), values], axis=1), hide_index=True, height=250
-)
+table = pd.concat([first.iloc[:, :-2], first.iloc[:, -1].rename("Outcome "), values], axis=1)
+labels = {name: dataset.schema.label(name) for name in table}
+st.dataframe(table, hide_index=True, height=250, column_config=labels, placeholder="")
 if len(shown) > _MOST_SHOWN:
     st.caption(f"The first {_MOST_SHOWN} are shown; the download has them all.")
 download("Download every student's cluster", lambda: students, "clusters.csv")

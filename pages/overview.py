@@ -18,7 +18,8 @@ if scores.current:
     say(f"{flagged:,} of {count(students, 'current student')} may need support.", "lead")
 else:
     say(
-        f"This project has no current students yet. These figures are for its {count(students, 'past student')}.",
+        f"There are no current students, so these figures are for the {students:,} past ones that the model "
+        "learned from.",
         "lead",
     )
 say(
@@ -30,7 +31,7 @@ say(
 first, second, third = st.columns(3)
 learned = f"The model learned from {count(len(scores.version.held_out), 'past student')}."
 figure_card(first, "Current students" if scores.current else "Past students", f"{students:,}", learned)
-line = f"The line is {scores.policy}" + ("." if publication else ", until one is published.")
+line = f"The line flags {scores.policy}" + ("." if publication else ", until one is published.")
 figure_card(second, "Flagged" if scores.current else "Would have been flagged", f"{flagged:,}", line)
 if scores.current:
     expected = "{:,} to {:,}".format(*figures.expected_leavers(scores.risk.to_numpy()))
@@ -51,6 +52,9 @@ points(
 st.header("Next step", anchor=False)
 if needs_review(session.actor(), session.project(), scores):
     session.link("threshold", "Review the line, since the model has changed")
+if (fresh := len(session.dataset().at(scores.version.checkpoint).roll.left) - len(scores.version.held_out)) > 0:
+    session.link("outcomes", "See how the scores held up")
+    session.link("train", f"Train again, to learn from {count(fresh, 'more outcome')}")
 if not publication:
     session.link("threshold", "Choose how many students to flag, and publish that line")
 if scores.current:

@@ -14,7 +14,7 @@ from retention.ui.downloads import download
 from retention.ui.students.student_filters import filter_students, order_students
 from retention.ui.students.student_list import choose_student, risk_in_words
 from retention.ui.students.student_notes import note_form, show_notes, show_unsaved
-from retention.wording import capitalised, count, listed
+from retention.wording import capitalised, count, listed, long_date
 from retention.workflows.access import ANALYSING, ANYONE, may
 from retention.workflows.advise.casework import Case, export_list, open_case, open_caseload
 
@@ -30,7 +30,7 @@ scores, queue = caseload.scores, caseload.queue
 def show_summary() -> None:
     own = queue[caseload.mine[queue.index]] if caseload.mine.any() else queue
     flagged, whose = int(own["flagged"].sum()), "your " * bool(caseload.mine.any())
-    facts = [f"Data imported on {day(scores.dataset.created_at)}.", f"The line is {scores.policy}."]
+    facts = [f"Data imported on {day(scores.dataset.created_at)}.", f"The line flags {scores.policy}."]
     if not scores.current:
         say(f"{flagged:,} of {count(len(own), 'past student')} would have been flagged.", "lead")
         say(
@@ -40,7 +40,13 @@ def show_summary() -> None:
     else:
         say(f"{flagged:,} of {whose}{count(len(own), 'current student')} may need support.", "lead")
     if caseload.takes_notes:
-        kinds = {"new": "newly flagged", "rising": "rising", "follow_up": "due for follow-up", "contacted": "contacted"}
+        kinds = {
+            "new": "newly flagged",
+            "rising": "rising (flagged or not)",
+            "follow_up": "due for follow-up",
+            "contacted": "contacted",
+            "dismissed": "dismissed",
+        }
         sizes = [f"{size:,} {words}" for kind, words in kinds.items() if (size := own[kind].sum())]
         pool = int((queue["queued"] & (caseload.advisors == POOL)).sum()) * bool(whose)
         facts[:0] = [f"{listed(sizes)}."] * bool(sizes) + [f"{pool:,} more in the queue have no advisor."] * bool(pool)
@@ -51,13 +57,14 @@ def show_summary() -> None:
 
 def show_reasons(case: Case) -> None:
     predictors = case.explanation.predictors
-    raising, lowering = (predictors[side * predictors["shap"] > 1e-9].head(3) for side in (1, -1))
+    raising = predictors[predictors["shap"] > 1e-9].head(3)
+    lowering = predictors[predictors["shap"] < -max(1e-9, predictors["shap"].abs().max() / 20)].head(3)
     st.header("What raises the risk", anchor=False)
     points(raising["reason"].tolist() or ["Nothing in the data."])
     if supports := list(dict.fromkeys(filter(None, raising["support"]))):
         notice(f"Suggested: {'; '.join(supports)}.")
     st.header("What lowers it", anchor=False)
-    points(lowering["reason"].tolist() or ["Nothing in the data."])
+    points(lowering["reason"].tolist() or ["Nothing to speak of."])
     st.caption("These go with leaving among past students. They need not be the cause for this one, so ask.")
 
 
@@ -74,19 +81,23 @@ def show_charts(case: Case) -> None:
                 say(capitalised(source))
                 chart(weekly(weeks), f"weekly {source}")
     st.header("How the score adds up", anchor=False)
+    st.caption("It starts from the average student. Bars to the right raise the risk, and bars to the left lower it.")
     chart(waterfall(case.explanation.predictors, case.explanation.base, case.explanation.log_odds), "waterfall")
 
 
 def show_student(student: int) -> None:
     with st.spinner("Working out the reasons"):
         case, standing = open_case(actor, project, caseload, student), queue.loc[student]
-    name = "Student " * bool(scores.schema.id) + student_names(scores.rows.loc[[student]], scores.schema).item()
+    name = student_names(scores.rows.loc[[student]], scores.schema).item()
     say(
-        f"{name}: {risk_in_words(standing['risk'])} risk of leaving, {'not ' * (not standing['flagged'])}flagged.",
+        f"{'Student ' * bool(scores.schema.id)}{name}: {risk_in_words(standing['risk'])} risk of leaving, "
+        f"{'not ' * (not standing['flagged'])}flagged.",
         "lead",
     )
     due = None if pd.isna(standing["due"]) else standing["due"].date()
-    facts = [statuses(queue.loc[[student]])[0]] * caseload.takes_notes + [f"Follow up on {due:%d %B %Y}" if due else ""]
+    facts = [statuses(queue.loc[[student]])[0]] * caseload.takes_notes + [
+        f"Follow up on {long_date(due)}" if due else ""
+    ]
     facts += [
         f"Advisor: {caseload.advisors[student]}" * bool(scores.schema.advisor),
         f"Among past students, {scores.version.dataset.roll.left.mean():.0%} left",
@@ -95,7 +106,7 @@ def show_student(student: int) -> None:
     show_reasons(case)
     if caseload.takes_notes:
         st.header("Contacts and notes", anchor=False)
-        note_form(case, standing["queued"], due)
+        note_form(case, name, standing["queued"], due)
         with st.container():
             show_notes(case)
     show_charts(case)

@@ -36,28 +36,8 @@ draft, release_id = st.session_state.get(draft_key, (scores.policy, None))
 threshold_explorer(evidence, " ".join(scores.stored_as), draft, release_id, set_draft)
 say(scores.version.figures.method, "aside")
 
-trying = draft is not scores.policy
-with st.container(border=True):
-    since = "the default until a line is published"
-    if publication:
-        since = f"published by {publication.created_by} on {day(publication.created_at)}"
-    say(f"The line that advisors see is {scores.policy}, {since}." + f" You are trying {draft}." * trying)
-    if stale := needs_review(actor, project, scores):
-        notice(REVIEW, "warning")
-    if may(actor, MANAGING):
-        why, action = st.columns([3, 1], vertical_alignment="bottom")
-        reason = why.text_input("Why this line?", placeholder="For the record and the model card", max_chars=500)
-        if action.button(
-            "Publish this line", type="primary", width="stretch", disabled=bool(publication) and not (trying or stale)
-        ):
-            publish(actor, project, draft, reason)
-            st.session_state.pop(draft_key, None)
-            session.announce(f"Published. The line that advisors see is now {draft}.")
-    else:
-        say("Only an administrator can publish a line.", "aside")
-
-st.header("Other ways to set the line", anchor=False)
-by_capacity, by_share, by_reach, by_cost = st.tabs(["Capacity", "Share of students", "Leavers to reach", "Costs"])
+ways, decision = st.columns(2, gap="medium")
+by_capacity, by_share, by_reach, by_cost = ways.tabs(["Capacity", "Share of students", "Leavers to reach", "Costs"])
 with by_capacity.form("capacity", border=False):
     usual = int(scores.policy.value) if scores.policy.kind == "capacity" else 100
     places = st.number_input("How many students can your team contact?", 0, value=usual, step=10, width=340)
@@ -85,6 +65,27 @@ with by_cost.form("costs", border=False):
     if st.form_submit_button("Try these costs"):
         set_draft(policy_for_costs(contact, missed))
         st.rerun()
+
+trying = draft is not scores.policy
+with decision.container(border=True):
+    since = "the default until a line is published"
+    if publication:
+        since = f"published by {publication.created_by} on {day(publication.created_at)}"
+    say(f"The line that advisors see flags {scores.policy}, {since}.")
+    if trying:
+        line = evidence.line(draft)
+        now = f", which flags {line.current_flagged:,} current students" * scores.current
+        say(f"You are trying {draft}{now}. In the test on past students: {line.sentence}")
+    if stale := needs_review(actor, project, scores):
+        notice(REVIEW, "warning")
+    if may(actor, MANAGING):
+        reason = st.text_input("Why this line?", placeholder="For the record and the model card", max_chars=500)
+        if st.button("Publish this line", type="primary", disabled=bool(publication) and not (trying or stale)):
+            publish(actor, project, draft, reason)
+            st.session_state.pop(draft_key, None)
+            session.announce(f"Published. The line that advisors see now flags {draft}.")
+    else:
+        say("Only an administrator can publish a line.", "aside")
 
 st.header("Is this line fair?", anchor=False)
 show_fairness(fairness_at(actor, project, scores, evidence, draft), scores.schema)

@@ -1,6 +1,7 @@
 """Small pieces of English shared by every message."""
 
 from collections.abc import Iterable
+from datetime import date
 
 
 def count(number: int, noun: str) -> str:
@@ -59,3 +60,7 @@ def duration(seconds: float) -> str:
     if seconds < 55:
         return f"about {round(seconds, -1):.0f} seconds"
     return "about " + (count(round(seconds / 60), "minute") if seconds < 5400 else count(round(seconds / 3600), "hour"))
+
+
+def long_date(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"

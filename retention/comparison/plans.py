@@ -50,7 +50,7 @@ def by_fold(tested: Sequence[Tested]) -> dict[str, pd.DataFrame]:
 def screened(tested: Sequence[Tested]) -> tuple[dict[str, pd.DataFrame], dict[str, object]]:
     """The screen's table and its sentence, which need folds."""
     if not tested[0].folded:
-        return {}, {"screen": "The screen and win ranks need folds. Choose k-fold or repeated to get them."}
+        return {}, {"screen": "To see how steady each is from fold to fold, choose the design k-fold or repeated."}
     table = screen(tested)
     return {"screen": table}, {"screen": screen_in_words(table)}
 

@@ -144,7 +144,9 @@ def _confirmed(candidates: Sequence[Candidate], subject: Subject, tested: Sample
         )
         p_values.append(bdtrc(left - 1, size, overall) if towards == "left" else bdtr(left, size, overall))
         low, high = rate_interval(np.array(left / size), np.array(size))
-        sentence = f"{words}: {left / size:.0%} left, against {overall:.0%} overall ({count(size, 'student')})."
+        sentence = (
+            f"{words}: {left / size:.0%} left, against {overall:.0%} overall (tested on {count(size, 'student')})."
+        )
         names = list(dict.fromkeys(condition.predictor for condition in conditions))
         rows.append(
             (

@@ -16,8 +16,9 @@ from retention.workflows.projects import DEMO
 
 def one_student() -> None:
     actor = session.actor()
+    erasures = st.session_state.get("erasures", 0)  # In the field's key, so that an erasure empties it.
     say("Hand over everything that is held about one student, or erase it.", "lead")
-    if not (person := st.text_input("The student's ID", width=340).strip()):
+    if not (person := st.text_input("The student's ID", width=340, key=f"student {erasures}").strip()):
         return
     with st.spinner("Looking in every project"):
         projects = holdings.projects_holding(actor, person)
@@ -46,6 +47,7 @@ def one_student() -> None:
         with st.spinner("Erasing, and fitting again"):
             erased = [erasure.erase_student(actor, project, person) for project in projects]
         doubt = f" {erasure.UNSEARCHED}" * any(done["imports_without_their_id"] for done in erased)
+        st.session_state["erasures"] = erasures + 1
         session.announce(f"The student has been erased from {quoted(projects, 20)}.{doubt}")
 
 

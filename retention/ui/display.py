@@ -15,6 +15,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from retention.resources import ASSETS
+from retention.wording import long_date
 
 _COMMAND_LINE_HINT = re.compile(r" \((?:--[a-z]|retention models)[^()]*\)")
 
@@ -54,7 +55,7 @@ def figure_card(slot: st.delta_generator.DeltaGenerator, label: str, value: str,
 def day(moment: datetime | None) -> str:
     """A stored time as the server's local date."""
     local = moment and datetime.fromtimestamp(moment.replace(tzinfo=UTC).timestamp())
-    return f"{local.day} {local:%B %Y}" if local else "today"
+    return long_date(local) if local else "today"
 
 
 @cache

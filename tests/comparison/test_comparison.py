@@ -237,3 +237,10 @@ def test_the_best_of_many_must_be_further_from_chance():
     students = pd.DataFrame({"left": left, "risk": np.arange(400) % 200 + 17.5 * left, "repeat": 0, "flagged": False})
     alone = measures.Tested(None, students, folded=False)  # An AUC of 0.586, three standard errors from 0.5.
     assert alone.beats_chance and not replace(alone, contestants=100).beats_chance
+
+
+def test_a_capacity_is_the_same_line_as_on_the_threshold_page(history):
+    train(history)
+    line = retention.threshold(capacity=60, publish=True)
+    logistic = next(row for row in retention.compare(learners=["logistic"])["results"] if row["learner"] == "logistic")
+    assert logistic["dropout_precision"] == pytest.approx(line["dropout_precision"])

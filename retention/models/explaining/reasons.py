@@ -8,6 +8,8 @@ from retention.tables.guards.predictors import predictor_values
 from retention.tables.values.text import fold
 from retention.wording import figure
 
+_MOST_WITH_A_TYPICAL = 100  # Levels. Among so many, as of high schools, even the commonest is not typical.
+
 Typical = dict[str, float | str]
 
 
@@ -38,6 +40,8 @@ def _word(value: object, name: str, schema: Schema) -> str:
 
 def _reasons(rows: pd.DataFrame, name: str, schema: Schema, typical: Typical) -> np.ndarray:
     own, common = in_words(rows[name], schema).to_numpy(object), np.array(_word(typical[name], name, schema), object)
+    if schema.columns[name].kind == "category" and len(rows[name].cat.categories) > _MOST_WITH_A_TYPICAL:
+        return f"{schema.label(name)}: " + own
     if schema.columns[name].kind == "date":  # The typical day, counted from the start of this student's cohort.
         known = rows.assign(**{name: rows[name].fillna(pd.Timestamp(0))})
         days = typical[name] - predictor_values(known, schema, [name])[name]

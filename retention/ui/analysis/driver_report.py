@@ -108,7 +108,7 @@ def _rules(finding: Finding, key: str, label: Label) -> None:
     if table.empty:
         return
     shown = table.groupby("towards").head(_MOST_ROWS)
-    names = list(shown["rule"] + shown["support"].map(" ({:,} students)".format))
+    names = list(shown["rule"] + shown["support"].map(" ({:,} tested)".format))
     chart(charts.rates(names, shown, table["overall_rate"].iloc[0], 70), f"{key} rates")
 
 

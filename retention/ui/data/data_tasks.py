@@ -30,7 +30,7 @@ from retention.wording import count
 from retention.workflows.data import importing, staging
 from retention.workflows.data.datasets import Dataset
 from retention.workflows.flag.new_term import review_upload, score_upload
-from retention.workflows.projects import project_names
+from retention.workflows.projects import DEMO, project_names
 
 
 def new_project() -> None:
@@ -38,6 +38,8 @@ def new_project() -> None:
         "Start with past students and whether each one left. Current students can be in the same file, or come later.",
         "lead",
     )
+    if session.project() == DEMO:
+        say("What you upload goes into a project of its own, apart from the simulated college.")
     taken = project_names(session.actor())
     suggestions = ("First-year retention", *(f"Project {number}" for number in range(2, len(taken) + 3)))
     name = tidy(st.text_input("Project name", next(name for name in suggestions if name not in taken), max_chars=100))
@@ -82,7 +84,7 @@ def new_term() -> None:
     if upload.version.checkpoint:
         say(f'They will be scored by the model for "{upload.version.checkpoint}".')
     show_accounts(upload.health)
-    points(change.text for change in upload.changes if not change.stops)
+    points(change.text for change in upload.changes if upload.health.current and not change.stops)
     stops = [change.text for change in upload.changes if change.stops]
     for text in stops:
         notice(text, "error")

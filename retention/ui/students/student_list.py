@@ -48,8 +48,8 @@ def close_student() -> None:
 @remember(lambda caseload, shown: (caseload, shown.to_numpy().tobytes()), 64, seconds=600)
 def _entries(caseload: Caseload, shown: pd.Index) -> str:
     scores, queue = caseload.scores, caseload.queue.loc[shown]
-    points = (queue["change"] * 100).round().fillna(0)
-    moves = [f" · {'up' if step > 0 else 'down'} {count(int(abs(step)), 'point')}" if step else "" for step in points]
+    points = (queue["change"] * 100).fillna(0).astype(int)  # Rounding up would show 5 points on someone not rising.
+    moves = [f" · {'up' if step > 0 else 'down'} {count(abs(step), 'point')}" if step else "" for step in points]
     entries = {
         "key": _keys(scores)[shown].astype("str"),
         "name": student_names(scores.rows.loc[shown], scores.schema),

@@ -6,21 +6,25 @@ import pandas as pd
 import streamlit as st
 
 from retention.decisions.fairness import FEWEST, RATES, concerns, fairness_in_words
+from retention.decisions.queue import POOL
 from retention.tables.columns.schema import Schema
 from retention.ui.display import notice, points, say
 from retention.ui.downloads import download
 
 
 def show_load(load: pd.DataFrame) -> None:
-    busiest = load.iloc[0]
-    say(
-        f"The heaviest load is {busiest['flagged']:,} flagged students ({busiest['advisor']}), and the median "
-        f"is {load['flagged'].median():g}."
-    )
+    if len(advisors := load[load["advisor"] != POOL]):
+        busiest = advisors.iloc[0]
+        say(
+            f"The heaviest load is {busiest['flagged']:,} flagged students ({busiest['advisor']}), and the median "
+            f"is {advisors['flagged'].median():g}."
+        )
     config: dict[str, Any] = {
         "advisor": "Advisor",
         "students": "Current students",
-        "flagged": st.column_config.ProgressColumn("Flagged", format="%d", max_value=max(1, int(busiest["flagged"]))),
+        "flagged": st.column_config.ProgressColumn(
+            "Flagged", format="%d", max_value=max(1, int(load["flagged"].max()))
+        ),
         "to_contact": "Flagged and not yet contacted",
     }
     st.dataframe(load, hide_index=True, column_config=config)

@@ -20,7 +20,7 @@ _USUAL_SUPPORTS = [
     ("engagement", "A check-in about attendance and workload"),
     ("platform use", "A check-in about attendance and workload"),
     ("community", "Peer mentoring and student societies"),
-    (ANY_OTHER, "A conversation with their advisor"),
+    (ANY_OTHER, "A conversation about how things are going"),
 ]
 
 

@@ -109,7 +109,7 @@ def add_note(
     schema, text = dataset.schema, text.replace("\x00", "").strip()
     if not queue.has_real_id(schema):
         raise InputError("Notes need a real student ID, and this project has none. Import the data with one.")
-    _check_entry(kind, text, due)
+    check_entry(kind, text, due)
     rows = dataset.roll.rows[dataset.roll.rows[schema.person] == person]
     if len(current := rows.index.intersection(dataset.roll.current.index)):
         rows = rows.loc[current]
@@ -194,7 +194,8 @@ def _check_theirs(actor: Actor, rows: pd.DataFrame, schema: Schema) -> None:
         raise NotAllowedError("This student is not among yours, or is no longer.")
 
 
-def _check_entry(kind: str, text: str, due: date | None) -> None:
+def check_entry(kind: str, text: str, due: date | None) -> None:
+    text = text.strip()
     needs = {queue.NOTE: "the note", queue.REFERRAL: "where they were referred", queue.DISMISSAL: "the reason"}
     if kind not in queue.KINDS:
         raise InputError(f'There is no kind of entry "{kind}". The kinds are {", ".join(queue.KINDS)}.')

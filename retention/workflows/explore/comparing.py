@@ -132,6 +132,10 @@ def _share_flagged(actor: Actor, project: str) -> float:
     if policy.kind == "share":
         return policy.value
     try:
-        return float(project_scores(actor, project).flagged.mean()) or DEFAULT_POLICY.value
+        scores = project_scores(actor, project)
     except InputError:
         return DEFAULT_POLICY.value
+    # A capacity is for one cohort, so without current students it is set against the test, and not all the past.
+    tested = scores.version.tested[1]
+    flagged = scores.flagged if scores.current else tested >= policy.threshold(tested)
+    return float(flagged.mean()) or DEFAULT_POLICY.value

@@ -62,8 +62,8 @@ class Review:
         partial = f" Outcomes are in for {known:,} of the {self.scored:,}, so this may change." * (known < self.scored)
         gone = f" Not counted: {self.dropped_off:,} leavers who had dropped off the roster before this scoring."
         return (
-            f"{line.tp + line.fn:,} of {known:,} students left, where their risks added up to {self.risk.sum():,.0f}. "
-            f"The line had flagged {line.tp:,} of them, along with {line.fp:,} who "
+            f"{line.tp + line.fn:,} of {known:,} students left, and the model had expected {self.risk.sum():,.0f}. "
+            f"The line had flagged {line.tp:,} of the leavers, along with {line.fp:,} who "
             f"stayed.{partial}{gone * bool(self.dropped_off)}"
         )
 
