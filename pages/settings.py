@@ -37,7 +37,9 @@ def people() -> None:
             "Role", [*ROLES, "no access"], help="\n\n".join(f"**{k}**: {v}" for k, v in ROLES.items())
         )
         about = f"Needed for an {ADVISOR}, unless the advisor column holds their email."
-        advisor = third.selectbox("Name in the advisor column", names, None, accept_new_options=True, help=about)
+        advisor = third.selectbox(
+            "Name in the advisor column", names, None, accept_new_options=True, placeholder="None", help=about
+        )
         if st.form_submit_button("Add or change this person", type="primary"):
             team.set_person(actor, email, role if role in ROLES else None, advisor or "")
             session.announce(f"Saved {email}.")

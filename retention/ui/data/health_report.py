@@ -53,5 +53,5 @@ def show_health(dataset: Dataset, *, imported: bool = True) -> None:
             "summary": st.column_config.TextColumn("Values", width="medium"),
             "shape": st.column_config.BarChartColumn("Distribution", y_min=0, width="small"),
         }
-        table = pd.concat([described.round({"gaps": 3}), pd.Series(uses, index=described.index, name="Use")], axis=1)
+        table = pd.concat([pd.Series(uses, index=described.index, name="Use"), described.round({"gaps": 3})], axis=1)
         st.dataframe(table.rename_axis("Column"), column_config=config)
