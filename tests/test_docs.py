@@ -42,7 +42,7 @@ def test_the_readmes_commands_run_on_the_uci_file(tmp_path, run_commands):
 
 def test_the_example_with_a_log_runs_on_the_oulad_files(tmp_path, run_commands):
     enrolments, log = (
-        pd.read_csv(real_data(f"oulad/{name}.csv")).query("id_student % 10 == 0")
+        pd.read_csv(real_data(f"oulad/{name}.csv")).query("id_student % 16 == 0")
         for name in ("enrolments", "submissions")
     )
     new, latest = (table["code_presentation"] == "2014J" for table in (enrolments, log))

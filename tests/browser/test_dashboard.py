@@ -6,8 +6,10 @@ from playwright.sync_api import expect
 import retention
 from retention.demo.behaviour import STARTS, simulate_activity
 from retention.demo.college import HIDDEN, simulate_people
+from retention.workflows.jobs import cancel_job
+from retention.workflows.projects import DEMO
 from tests.browser.driving import button, visit
-from tests.helpers import STATUS, train
+from tests.helpers import ME, STATUS, train
 
 PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Outcomes", "Compare", "Drivers", "Clusters", "Settings"]
 
@@ -15,12 +17,13 @@ PAGES = ["Overview", "Data", "Train", "Threshold", "Students", "Outcomes", "Comp
 def test_a_first_visit_by_deep_link_shows_the_simulated_college_on_every_page(page):
     page.goto("/students")
     expect(page.get_by_text("may need support")).to_be_visible()
+    cancel_job(ME[0], DEMO)  # The models for earlier weeks would go on training after this test.
     for name in PAGES:
         visit(page, name)
         expect(page.get_by_text("The college and all its students are simulated")).to_be_visible()
 
 
-def test_from_upload_to_a_flagged_student_and_the_radar(page, college, term, tmp_path):
+def test_from_upload_to_a_flagged_student_the_radar_and_a_new_term(page, college, term, tmp_path):
     college.rename(columns={STATUS: "Outcome"}).to_excel(tmp_path / "college.xlsx", index=False)
     page.goto("/data")
     page.locator("input[type=file]").set_input_files(tmp_path / "college.xlsx")
@@ -74,12 +77,10 @@ def test_from_upload_to_a_flagged_student_and_the_radar(page, college, term, tmp
     expect(page.locator(".polarlayer .scatterlayer .trace")).to_have_count(3)
     expect(page.locator(".st-key-radar")).to_contain_text("Dropout rate")
 
-
-def test_a_new_term_on_another_scale_is_stopped_until_overruled(page, history, term, tmp_path):
-    train(history)
+    # A new term on another scale is stopped until it is overruled.
     term.assign(**{"First-term GPA": term["First-term GPA"] * 25}).to_csv(tmp_path / "term.csv", index=False)
-    page.goto("/")
-    page.get_by_role("link", name="Upload this term's students").click()
+    visit(page, "Outcomes")
+    page.get_by_role("link", name="Upload the outcomes").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "term.csv")
     expect(page.get_by_role("alert")).to_contain_text("another scale")
     expect(button(page, "Score these students")).to_be_disabled()

@@ -84,6 +84,7 @@ def test_each_role(sign_in, new_page, server, college, term):
     for place in (1, 0):  # A draft waits while another student is open.
         advisor.get_by_role("list", name="Students").get_by_role("button").nth(place).click()
         expect(advisor.get_by_text(f"Student {first}:")).to_have_count(1 - place)
+        settle(advisor)
         expect(advisor.get_by_label("Details")).to_have_value("Spoke after class" * (1 - place))
     # While the note is open, a new file puts another student at the top of the list.
     term.loc[term["Student ID"] == first, ["First-term GPA", "Attendance (%)", "Unpaid balance"]] = 4, 100, 0

@@ -21,7 +21,8 @@ def guess_kind(name: str, sample: pd.Series) -> str:
     if counts.empty:
         return "category" if sample.ne("").any() and sample.str.lower().eq("none").any() else "number"
     values, filled = pd.Series(counts.index, name=name), counts.sum()
-    if values.str.fullmatch(r"-?(?:0|[1-9]\d{0,3})\.\d+").all() and not mentions(name, vocabulary.CODE):
+    named = mentions(name, f"{vocabulary.CODE}|{vocabulary.ID}")
+    if not named and values.str.fullmatch(r"-?(?:0|[1-9]\d{0,3})(?:\.\d+)?").all():
         return "number"  # The commonest case, and one that needs none of the slower checks.
 
     def share(found: pd.Series) -> float:

@@ -111,7 +111,7 @@ def _sums_the_rest(cells: pd.DataFrame, decimal: str) -> bool:
 
 def _is_units(top: pd.DataFrame) -> bool:
     first, rest = top.iloc[0], top.iloc[1:]
-    numeric = rest.apply(looks_numeric).sum() > rest.ne("").sum() / 2
     written = ~is_missing(first)
-    recurs = rest.eq(first).any()
-    return bool((numeric & written).any() and not (written & (looks_numeric(first) | recurs)).any())
+    if (written & (looks_numeric(first) | rest.eq(first).any())).any():
+        return False
+    return bool(((rest.apply(looks_numeric).sum() > rest.ne("").sum() / 2) & written).any())

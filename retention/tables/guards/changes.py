@@ -123,21 +123,22 @@ def _by_campus(
     ]
 
 
-def _scale(name: str, before: pd.Series, after: pd.Series, important: bool) -> list[Change]:
+def _scale(name: str, past: pd.Series, scored: pd.Series, important: bool) -> list[Change]:
+    before, after = past.to_numpy(), scored.to_numpy()
     if len(after) >= 10 and (after == 0).mean() > 0.9 and (before == 0).mean() < 0.5:
         return [
             Change(f'"{name}" is 0 for {(after == 0).mean():.0%} of students, as if it were not in yet.', important)
         ]
     # Zero is zero on every scale, so it tells nothing.
-    old, new = before[before != 0].abs(), after[after != 0].abs()
-    if old.empty or new.empty:
+    old, new = np.abs(before[before != 0]), np.abs(after[after != 0])
+    if not (old.size and new.size):
         return []
-    low, high = old.quantile([0.01, 0.99])
-    ratio = max(new.median() / old.median(), old.median() / new.median())
-    changed = new.median() > 3 * old.max() or (new.median() < old.min() / 3 and new.nunique() > 1)
+    (low, usual, high), middle = np.quantile(old, [0.01, 0.5, 0.99]), np.median(new)
+    ratio = max(middle / usual, usual / middle)
+    changed = middle > 3 * old.max() or (middle < old.min() / 3 and np.ptp(new) > 0)
     # A few students, or a figure that a whole cohort shares, can lie outside the old range by right.
-    if len(new) >= 10 and new.nunique() > 1:
-        unusual = 1 - new.between(low, high).mean()
+    if len(new) >= 10 and np.ptp(new) > 0:
+        unusual = ((new < low) | (new > high)).mean()
         # The median of a long-tailed column can jump by chance, but not along with its maximum.
         rescaled = ratio >= 8 and not 0.25 < new.max() / old.max() < 4
         changed |= (ratio >= 1.8 and unusual > 0.5) or rescaled or (new > 1.05 * old.max()).mean() > 0.25
@@ -148,6 +149,6 @@ def _scale(name: str, before: pd.Series, after: pd.Series, important: bool) -> l
             f"where it ran from {figure(before.min())} to {figure(before.max())}."
         )
         return [Change(text, stops=True)]
-    if important and len(after) >= 30 and np.abs(after.mean() - before.mean()) > 0.5 * before.std():
+    if important and len(after) >= 30 and np.abs(after.mean() - before.mean()) > 0.5 * past.std():
         return [Change(f'"{name}" averages {figure(after.mean())}, against {figure(before.mean())} before.', False)]
     return []

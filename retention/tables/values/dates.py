@@ -26,10 +26,12 @@ _EITHER = rf"^(?P<day>\d{{1,2}})[-/.] ?(?P<month>\d{{1,2}})[-/.] ?{_YEAR}{_TIME}
 
 
 def looks_like_date(cells: pd.Series) -> pd.Series:
-    text = cells.str.lower()
-    found = _serials(cells).notna()
-    for pattern in (*_PLAIN, _EITHER):
-        found |= text.str.match(pattern)
+    # Compiling the patterns takes far longer than most columns take to rule out.
+    found = _serials(cells).notna() if mentions(str(cells.name), vocabulary.DATE) else pd.Series(False, cells.index)
+    if cells.str.contains(r"\d\D+\d|\d{8}").any():
+        text = cells.str.lower()
+        for pattern in (*_PLAIN, _EITHER):
+            found |= text.str.match(pattern)
     return found
 
 

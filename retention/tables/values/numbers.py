@@ -19,6 +19,8 @@ _COMMA = r"[+-]?(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d{1,2})?|[+-]?[1-9]\d{0,2}(?:\.\d{
 
 def _bare(cells: pd.Series) -> pd.Series:
     """Without currency and percent signs, spaces between thousands, or an accountant's brackets."""
+    if not cells.str.contains(r"[^0-9.,]").any():
+        return cells
     text = pc.utf8_normalize(pa.array(cells), "NFKC")
     for pattern, replacement in (
         ("[−–]", "-"),
