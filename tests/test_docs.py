@@ -3,16 +3,19 @@ import shlex
 import sys
 import tomllib
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from retention.cli import main
+from retention.demo.behaviour import simulate_activity
+from retention.demo.college import simulate_people
 from retention.models.explaining.reasons import in_words
 from retention.tables.columns.schema import parse_toml
 from retention.ui.frame.server import _SETTINGS
 from retention.workflows.access import Actor, role_of
 from retention.workflows.data.staging import stage_history
-from tests.helpers import ROOT, read, real_data, train
+from tests.helpers import ROOT, STATUS, read, real_data, train
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -40,22 +43,26 @@ def test_the_readmes_commands_run_on_the_uci_file(tmp_path, run_commands):
     assert (tmp_path / "students.csv").read_text(encoding="utf-8-sig").count(",true,") == 300
 
 
-def test_the_example_with_a_log_runs_on_the_oulad_files(tmp_path, run_commands):
-    enrolments, log = (
-        pd.read_csv(real_data(f"oulad/{name}.csv")).query("id_student % 16 == 0")
-        for name in ("enrolments", "submissions")
-    )
-    new, latest = (table["code_presentation"] == "2014J" for table in (enrolments, log))
-    term = enrolments[new].drop(columns=["final_result", "date_unregistration"])
-    for name, table in {
-        "enrolments": enrolments[~new],
+def test_the_example_with_a_log_runs(run_commands):
+    people = simulate_people(1200, seed=1)
+    log, new = simulate_activity(people, kinds=1).drop(columns="Type"), people[STATUS] == ""
+    log["Time"] = (log["Time"] - pd.to_datetime(log["Time"].dt.year.astype(str) + "-09-01")).dt.days
+    table = people[["Student ID", "Cohort", "First-term GPA", "Attendance (%)", "Credits earned"]]
+    results = {
+        "Outcome": np.where(people["leaves"], "Withdrawn", "Pass"),
+        "date_unregistration": np.where(people["leaves"], 90, np.nan),
+    }
+    latest = log["Student ID"].isin(table.loc[new, "Student ID"])
+    files = {
+        "enrolments": table.assign(**results)[~new],
         "submissions": log[~latest],
-        "new-term": term,
+        "new-term": table[new],
         "this-week": log[latest],
-    }.items():
-        table.to_csv(f"{name}.csv", index=False)
+    }
+    for name, rows in files.items():
+        rows.to_csv(f"{name}.csv", index=False)
     run_commands("docs/behaviour.md", "sh")
-    assert pd.read_csv("students.csv")["id_student"].tolist() == term["id_student"].tolist()
+    assert pd.read_csv("students.csv")["Student ID"].tolist() == table.loc[new, "Student ID"].tolist()
 
 
 def test_the_deployments_commands_run(run_commands, history, term):
