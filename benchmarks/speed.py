@@ -136,7 +136,7 @@ def pages(page: Page) -> dict[str, float]:
     drag = page.get_by_role("slider").evaluate(_DRAG)
     visit("Students")
     lead, opened = "document.querySelector('.st-key-student .lead')?.innerText", []
-    for entry in page.get_by_role("list", name="Students").get_by_role("button").all()[1:8]:
+    for entry in page.get_by_role("list", name="Students").get_by_role("button").element_handles()[1:16]:
         page.evaluate(f"window.before = {lead}")
         opened.append(timed(page, partial(entry.dispatch_event, "click"), f"{lead} != window.before"))
     return cold | warm | {"open a student": float(np.median(opened)), "slider, ms": drag}

@@ -82,7 +82,11 @@ def show_charts(case: Case) -> None:
                 chart(weekly(weeks), f"weekly {source}")
     st.header("How the score adds up", anchor=False)
     st.caption("It starts from the average student. Bars to the right raise the risk, and bars to the left lower it.")
-    chart(waterfall(case.explanation.predictors, case.explanation.base, case.explanation.log_odds), "waterfall")
+    chart(
+        waterfall(case.explanation.predictors, case.explanation.base, case.explanation.log_odds),
+        "waterfall",
+        hover=False,
+    )
 
 
 def show_student(student: int) -> None:

@@ -35,8 +35,9 @@ def points(texts: Iterable[str]) -> None:
         st.html(f'<ul class="points">{items}</ul>')
 
 
-def chart(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+def chart(figure: go.Figure, key: str, hover: bool = True) -> None:
+    """One with nothing to hover over is drawn sooner."""
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False, "staticPlot": not hover})
 
 
 def component(name: str) -> Callable[..., object]:

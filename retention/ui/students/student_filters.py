@@ -24,9 +24,7 @@ def filter_students(caseload: Caseload) -> pd.Index:
             notice(f"Showing everyone who matches a rule, flagged or not. Among past students, {rule['sentence']}")
             st.button("Clear the rule", on_click=lambda: st.session_state.pop(key, None))
     roles = {"Campus": schema.campus, "Cohort": schema.cohort}
-    filters = {
-        label: in_words(rows[name], schema) for label, name in roles.items() if name and rows[name].nunique() > 1
-    }
+    filters = {label: name for label, name in roles.items() if name and rows[name].nunique() > 1}
     slots = iter(st.columns([3, 3, *[2.5] * (len(filters) + bool(schema.advisor))], vertical_alignment="bottom"))
     hint = "An ID or a name" if schema.id else "A row number"
     search = next(slots).text_input("Search", placeholder=hint, on_change=close_student).strip()
@@ -40,11 +38,10 @@ def filter_students(caseload: Caseload) -> pd.Index:
         wanted = pd.Series(rows.index.isin(students_matching(caseload.scores, rule["conditions"])), rows.index)
     if schema.advisor:
         wanted = wanted & _of_advisor(caseload, next(slots))
-    for label, values in filters.items():
-        if choice := next(slots).selectbox(
-            label, sorted(values.unique()), None, placeholder="All", on_change=close_student
-        ):
-            wanted = wanted & (values == choice)
+    for label, name in filters.items():
+        levels = sorted(set(in_words(rows[name].drop_duplicates(), schema)))
+        if choice := next(slots).selectbox(label, levels, None, placeholder="All", on_change=close_student):
+            wanted = wanted & (in_words(rows[name], schema) == choice)
     if search:  # A search looks past the filters, so that "not found" never means "not flagged".
         texts = [name for name, column in schema.columns.items() if column.kind == "text"]
         known_by = (
@@ -75,8 +72,8 @@ def order_students(caseload: Caseload, students: pd.Index) -> pd.Index:
     return orders[st.selectbox("Order", names, label_visibility="collapsed", on_change=close_student)]()
 
 
-def _of_advisor(caseload: Caseload, slot: st.delta_generator.DeltaGenerator) -> pd.Series:
+def _of_advisor(caseload: Caseload, slot: st.delta_generator.DeltaGenerator) -> pd.Series | bool:
     others = sorted(set(caseload.advisors.unique()) - {POOL}) if may(session.actor(), ANALYSING) else []
     names = [*[_MINE] * bool(caseload.mine.any()), *[POOL] * bool((caseload.advisors == POOL).any()), *others]
     choice = slot.selectbox("Advisor", names, 0 if _MINE in names else None, placeholder="All", on_change=close_student)
-    return caseload.mine if choice == _MINE else (caseload.advisors == choice) | (choice is None)
+    return choice is None or (caseload.mine if choice == _MINE else caseload.advisors == choice)
