@@ -1,6 +1,7 @@
 """python -m benchmarks [NAME...]"""
 
 import os
+import subprocess
 import sys
 from tempfile import TemporaryDirectory
 
@@ -18,8 +19,11 @@ BENCHMARKS = {
     "networks": networks.run,
 }
 
-for name in sys.argv[1:] or BENCHMARKS:
+if len(names := sys.argv[1:] or list(BENCHMARKS)) > 1:
+    for name in names:  # Each in a process of its own, since a child's peak memory starts from its parent's.
+        subprocess.run([sys.executable, "-u", "-m", "benchmarks", name], check=True)
+else:
     with TemporaryDirectory() as home:
         os.environ["RETENTION_HOME"] = home
-        print(f"\n# {name}")
-        BENCHMARKS[name]()
+        print(f"\n# {names[0]}")
+        BENCHMARKS[names[0]]()

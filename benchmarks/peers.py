@@ -61,7 +61,9 @@ def held_out(peer: str, table: pd.DataFrame, left: np.ndarray, learn: np.ndarray
 
 
 def simulated_task(path: str) -> tuple[pd.DataFrame, np.ndarray]:
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""]).dropna(subset="Second-year status")
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False).dropna(
+        subset="Second-year status"
+    )
     left = (table.pop("Second-year status") == "Left").to_numpy()
     return table.drop(columns=["Student ID", "Cohort", "Advisor", "Gender", "Ethnicity"]), left
 
