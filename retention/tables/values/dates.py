@@ -26,8 +26,8 @@ _EITHER = rf"^(?P<day>\d{{1,2}})[-/.] ?(?P<month>\d{{1,2}})[-/.] ?{_YEAR}{_TIME}
 
 
 def looks_like_date(cells: pd.Series) -> pd.Series:
+    found = _serials(cells).notna()
     # Compiling the patterns takes far longer than most columns take to rule out.
-    found = _serials(cells).notna() if mentions(str(cells.name), vocabulary.DATE) else pd.Series(False, cells.index)
     if cells.str.contains(r"\d\D+\d|\d{8}").any():
         text = cells.str.lower()
         for pattern in (*_PLAIN, _EITHER):
@@ -78,6 +78,8 @@ def _ordered(text: pd.Series, order: str) -> pd.DataFrame:
 
 def _serials(cells: pd.Series) -> pd.Series:
     """A spreadsheet's day numbers, which only the header can tell from other five-digit numbers."""
-    is_serial = cells.str.fullmatch(r"[2-4]\d{4}(?:\.\d+)?") & mentions(str(cells.name), vocabulary.DATE)
+    if not mentions(str(cells.name), vocabulary.DATE):
+        return pd.Series(pd.NaT, cells.index, dtype="datetime64[us]")
+    is_serial = cells.str.fullmatch(r"[2-4]\d{4}(?:\.\d+)?")
     days = cells.where(is_serial).astype(float) // 1
     return (pd.Timestamp("1899-12-30") + pd.to_timedelta(days, unit="D")).astype("datetime64[us]")

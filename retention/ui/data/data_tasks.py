@@ -84,12 +84,12 @@ def new_term() -> None:
     if upload.version.checkpoint:
         say(f'They will be scored by the model for "{upload.version.checkpoint}".')
     show_accounts(upload.health)
-    points(change.text for change in upload.changes if upload.health.current and not change.stops)
+    current = upload.health.current
+    points(change.text for change in upload.changes if current and not change.stops)
     stops = [change.text for change in upload.changes if change.stops]
     for text in stops:
         notice(text, "error")
     force = bool(stops) and st.checkbox("I have checked this, and want the file scored as it is")
-    current = upload.health.current
     if st.button(
         "Score these students" if current else "Import the outcomes", type="primary", disabled=bool(stops) and not force
     ):
@@ -97,7 +97,10 @@ def new_term() -> None:
             score_upload(actor, project, upload, force=force)
         if current:
             session.announce(f"Scored {count(current, 'current student')}.", "students")
-        session.announce("Imported. Train again to learn from these outcomes.", "outcomes")
+        # Without an ID, past students do not join the history.
+        session.announce(
+            "Imported." + " Train again to learn from these outcomes." * bool(dataset.schema.id), "outcomes"
+        )
 
 
 def edit_columns() -> None:

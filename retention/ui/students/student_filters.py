@@ -5,6 +5,7 @@ import streamlit as st
 
 from retention.decisions.queue import POOL, STATUSES
 from retention.models.explaining.reasons import in_words
+from retention.tables.columns.schema import Schema
 from retention.tables.rows.students import identities, student_names
 from retention.ui import session
 from retention.ui.display import notice
@@ -43,15 +44,7 @@ def filter_students(caseload: Caseload) -> pd.Index:
         if choice := next(slots).selectbox(label, levels, None, placeholder="All", on_change=close_student):
             wanted = wanted & (in_words(rows[name], schema) == choice)
     if search:  # A search looks past the filters, so that "not found" never means "not flagged".
-        texts = [name for name, column in schema.columns.items() if column.kind == "text"]
-        known_by = (
-            student_names(rows, schema).str.cat(rows[texts], sep=" ", na_rep="")
-            if texts
-            else student_names(rows, schema)
-        )
-        wanted = pd.concat(
-            [known_by.str.contains(word, case=False, regex=False) for word in search.split()], axis=1
-        ).all(axis=1)
+        wanted = _found(rows, schema, search)
     return queue.index[wanted.reindex(queue.index).to_numpy(bool)]
 
 
@@ -70,6 +63,16 @@ def order_students(caseload: Caseload, students: pd.Index) -> pd.Index:
     )
     names = [name for name in orders if name not in hidden]
     return orders[st.selectbox("Order", names, label_visibility="collapsed", on_change=close_student)]()
+
+
+def _found(rows: pd.DataFrame, schema: Schema, search: str) -> pd.Series:
+    """Those who have every word somewhere in their ID, name or other text."""
+    known_by = student_names(rows, schema)
+    for name, column in schema.columns.items():
+        if column.kind == "text":
+            known_by += " " + rows[name].fillna("")
+    found = [known_by.str.contains(word, case=False, regex=False) for word in search.split()]
+    return pd.concat(found, axis=1).all(axis=1)
 
 
 def _of_advisor(caseload: Caseload, slot: st.delta_generator.DeltaGenerator) -> pd.Series | bool:

@@ -51,7 +51,7 @@ class Case:
 
 def open_caseload(actor: Actor, project: str) -> Caseload:
     scores = _scores(actor, project)
-    owner, member = scores.version.record.project_id, membership(actor)
+    owner, member = scores.dataset.project_id, membership(actor)
     # All that a caseload follows from, beside the scores themselves.
     state = (
         actor.trusted,
